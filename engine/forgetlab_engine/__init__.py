@@ -1,3 +1,3 @@
 """The simulation engine behind Forgetlab's window, command line and Python API."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-import tomli_w
+import tomlkit
 
 from forgetlab_engine.disk import read_text, replacing
 from forgetlab_engine.errors import ForgetlabError, SettingError, suggest
@@ -63,7 +63,7 @@ def from_toml(text: str, folder: Path | None = None) -> Experiment:
 
 def to_toml(experiment: Experiment) -> str:
     """Own patterns appear only as a digest. `save_experiment` keeps them."""
-    return tomli_w.dumps(experiment.as_table())
+    return tomlkit.dumps(experiment.as_table())
 
 
 def save_experiment(experiment: Experiment, path: Path, *, standalone: bool = False) -> None:
@@ -75,7 +75,7 @@ def save_experiment(experiment: Experiment, path: Path, *, standalone: bool = Fa
     with replacing(path) as file:
         if isinstance(experiment.patterns, OwnPatterns):
             table["patterns"] = keep_patterns(experiment.patterns, path, standalone=standalone)
-        file.write(tomli_w.dumps(table).encode())
+        file.write(tomlkit.dumps(table).encode())
 
 
 def parse_value(text: str) -> Any:
