@@ -1,7 +1,7 @@
 """Experiments and their results from Python. Only `open_window` needs Qt or a display."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +20,7 @@ from forgetlab_engine.patterns import OwnPatterns, readers
 from forgetlab_engine.results import weights
 from forgetlab_engine.results.archive import SavedResult, load_result, open_target, save_result
 from forgetlab_engine.results.folder import write_folder
+from forgetlab_engine.results.ownership import files_read, refuse_if_read
 from forgetlab_engine.results.series import find_measure
 from forgetlab_engine.results.study_charts import measure_chart
 from forgetlab_engine.results.summary import describe_failures, describe_study
@@ -72,11 +73,14 @@ def run(
 ) -> "Results":
     """`load`, then every run of every condition."""
     experiment = load(target, settings, runs=runs, seed=seed, only=only)
-    return Results(experiment).run(workers=workers, processes=processes, scheduler=scheduler)
+    results = Results(experiment)
+    results._reads = files_read(experiment, None if isinstance(target, Experiment) else target)
+    return results.run(workers=workers, processes=processes, scheduler=scheduler)
 
 
 def save(experiment: Experiment, path: str | Path) -> None:
     """As an experiment file. Own patterns that no file holds go into a table beside it."""
+    refuse_if_read(Path(path), files_read(experiment))
     save_experiment(experiment, Path(path))
 
 
@@ -111,11 +115,13 @@ def _warn_of(notes: Iterable[str]) -> None:
 
 
 def open_results(path: str | Path) -> "Results":
-    """The study in a `.forgetlab` file, as it was recorded."""
-    study = load_result(Path(path)).study
-    if study is None:
+    """The latest study in a `.forgetlab` file, as it was recorded. Saving keeps the rest too."""
+    saved = load_result(Path(path))
+    if saved.study is None:
         raise ForgetlabError(f"{path} holds no study. forgetlab.run() can run its experiment.")
-    return Results(study)
+    results = Results(saved.study)
+    results._opened = Path(path).absolute(), saved
+    return results
 
 
 def open_window(target: str | Path | None = None) -> int:
@@ -154,6 +160,8 @@ class Results:
 
     def __init__(self, source: Experiment | Study) -> None:
         self.study = source if isinstance(source, Study) else Study(source)
+        self._reads = files_read(self.experiment)
+        self._opened: tuple[Path, SavedResult] | None = None
 
     def __repr__(self) -> str:
         return describe_study(self.study)
@@ -230,25 +238,40 @@ class Results:
         """Draw a measure, or any chart, to a PNG, SVG or PDF. `style` holds FigureStyle's keys."""
         from forgetlab_engine.results.figures import FigureStyle, save_figure
 
+        refuse_if_read(Path(path), self._reads)
         drawn = measure_chart(self.study, chart) if isinstance(chart, str) else chart
         save_figure(drawn, Path(path), FigureStyle.parse(style))
 
     def write(self, folder: str | Path, *, figures: bool = True, overwrite: bool = False) -> None:
         """The folder that `forgetlab run --out` writes."""
-        write_folder(self.study, Path(folder), figures=figures, overwrite=overwrite)
+        reads = list(self._reads)
+        if self._opened and (self._opened[1].earlier or self._opened[1].watch):
+            # A folder's result holds one study, so it must not replace a file that holds more.
+            reads.append(self._opened[0])
+        write_folder(self.study, Path(folder), figures=figures, overwrite=overwrite, reads=reads)
 
     def save(self, path: str | Path) -> None:
-        save_result(SavedResult(self.experiment, self.study), Path(path))
+        """With the other studies and the watched runs of the file that it was opened from."""
+        refuse_if_read(Path(path), self._reads)
+        whole = self._opened[1] if self._opened else SavedResult(self.experiment)
+        if whole.experiment.changed({"runs": self.experiment.runs}) == self.experiment:
+            whole = whole._replace(experiment=self.experiment)
+        save_result(whole._replace(study=self.study), Path(path))
 
     def export_weights(self, path: str | Path, run: int = 1) -> None:
         """Every condition's weights at the end of this run, which is done again; CSV or NPZ."""
-        weights.check_suffix(Path(path))
-        weights.export_weights(weights.replayed(self.experiment, run), Path(path))
+        self._export(weights.export_weights, Path(path), run)
 
     def export_activations(self, path: str | Path, run: int = 1) -> None:
         """As `export_weights`, for each item's hidden and output activations."""
-        weights.check_suffix(Path(path))
-        weights.export_activations(weights.replayed(self.experiment, run), Path(path))
+        self._export(weights.export_activations, Path(path), run)
+
+    def _export(self, export: Callable[[Any, Path], None], path: Path, run: int) -> None:
+        weights.check_destination(path, self._reads)
+        replays = weights.replayed(self.experiment, run)
+        export(replays, path)
+        if mismatch := weights.describe_mismatch(self.study, replays):
+            warnings.warn(mismatch, stacklevel=3)
 
     def _measure(self, name: str) -> str:
         if find_measure(self.study, name) is None:

@@ -2,17 +2,14 @@
 
 import multiprocessing
 import os
-import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from forgetlab.patterns_command import patterns_command
+from forgetlab.terminal import INTERRUPTED, exit_on_second_ctrl_c, progress_bar
 from forgetlab_engine import __version__
 from forgetlab_engine.errors import ForgetlabError, suggest
 
@@ -22,7 +19,6 @@ if TYPE_CHECKING:
 
 RUNS_FAILED = 1
 BAD_INPUT = 2
-INTERRUPTED = 130
 
 _SEED = click.option("--seed", type=int, metavar="N", help="Decides every random choice.")
 _WORKERS = click.option(
@@ -155,8 +151,10 @@ def run_command(
     from forgetlab_engine.experiment.files import parse_assignment
     from forgetlab_engine.patterns import OwnPatterns
     from forgetlab_engine.results import weights as exports
-    from forgetlab_engine.results.folder import PROGRESS, check_folder, write_folder
+    from forgetlab_engine.results.folder import PROGRESS, check_folder, folder_files, write_folder
     from forgetlab_engine.results.journal import Journal
+    from forgetlab_engine.results.locking import locked
+    from forgetlab_engine.results.ownership import files_read, is_among
     from forgetlab_engine.results.summary import describe_failures, describe_study
     from forgetlab_engine.study import Study
     from forgetlab_engine.study.executors import core_count
@@ -166,20 +164,25 @@ def run_command(
     )
     writers = [(weights, exports.export_weights), (activations, exports.export_activations)]
     wanted = [(path, export) for path, export in writers if path]
+    reads, written = files_read(experiment, target), [out, *folder_files(out)]
+    click.get_current_context().with_resource(locked(out))
     for path, _ in wanted:
-        exports.check_suffix(path)
+        if is_among(path, written):
+            raise ForgetlabError(f"This command writes {path} already. Choose another name.")
+        written.append(path)
+        exports.check_destination(path, reads)
         exports.check_run(experiment, of_run)
     if isinstance(experiment.patterns, OwnPatterns):
         for note in experiment.patterns.content.notes:
             click.echo(f"Note: {note}", err=True)
-    study = check_folder(out, experiment, overwrite=overwrite) or Study(experiment)
+    study = check_folder(out, experiment, overwrite=overwrite, reads=reads) or Study(experiment)
     if study.finished:
         click.echo(f"{out} already holds {study.finished:,} of these runs.", err=True)
     problem = _run_until_interrupted(study, Journal(out / PROGRESS, experiment), workers, scheduler)
     if study.finished:
         # Writing comes first, so that a closed pipe cannot cost the results.
         figures, helpers = study.is_complete and not no_figures, (workers or core_count()) - 1
-        write_folder(study, out, figures=figures, overwrite=overwrite, helpers=helpers)
+        write_folder(study, out, figures=figures, overwrite=overwrite, reads=reads, helpers=helpers)
         click.echo(f"{describe_study(study)}\n\nThe results are in {out}")
     if study.failures:
         kept = f"The other runs are kept, and {out / 'failures.csv'} lists these."
@@ -197,6 +200,8 @@ def run_command(
         replays = exports.replayed(experiment, of_run)
         for path, export in wanted:
             export(replays, path)
+        if mismatch := exports.describe_mismatch(study, replays):
+            click.echo(f"Warning: {mismatch}", err=True)
     sys.exit(RUNS_FAILED if study.failures else 0)
 
 
@@ -207,9 +212,12 @@ def _run_until_interrupted(
     from forgetlab_engine.study import run_study
 
     try:
-        with _progress_bar(study.finished) as (show, is_interrupted):
+        with progress_bar() as (show, is_interrupted):
 
             def on_progress(progress: "StudyProgress") -> None:
+                # A second Ctrl+C may come before the workers have stopped.
+                if is_interrupted():
+                    journal.write()
                 journal.write_if_due()
                 show(progress)
 
@@ -245,7 +253,7 @@ def reproduce_command(out: Path, runs: int | None, seed: int | None, workers: in
     """Test every published claim, and write one HTML report."""
     from forgetlab_engine.reproduction import reproduce
 
-    with _progress_bar() as (show, is_interrupted):
+    with progress_bar() as (show, is_interrupted):
         path = reproduce(
             out,
             on_progress=show,
@@ -261,30 +269,9 @@ def reproduce_command(out: Path, runs: int | None, seed: int | None, workers: in
     click.echo(f"The report is {path}")
 
 
-@contextmanager
-def _progress_bar(
-    done: int = 0,
-) -> Iterator[tuple[Callable[["StudyProgress"], None], Callable[[], bool]]]:
-    """Yields a function that shows progress, and one that tells whether Ctrl+C was pressed."""
-    from tqdm import tqdm
-
-    # A flag and not an exception, which could strike while a batch is half added to the study.
-    interrupted = threading.Event()
-    usual = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
-    try:
-        with tqdm(initial=done, unit="run", leave=False, disable=None) as bar:
-
-            def show(progress: "StudyProgress") -> None:
-                bar.total = progress.total
-                bar.update(progress.done - bar.n)
-
-            yield show, interrupted.is_set
-    finally:
-        signal.signal(signal.SIGINT, usual)
-
-
 def main() -> None:
     # Cores go to runs. BLAS threads would only spin against them, and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     multiprocessing.freeze_support()
+    exit_on_second_ctrl_c()
     commands(prog_name="forgetlab")

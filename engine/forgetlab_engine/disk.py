@@ -6,10 +6,12 @@ import json
 import os
 import platform
 import re
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO
 from zlib import crc32
 
@@ -66,16 +68,36 @@ def read_text(path: Path, what: str) -> str:
         raise ForgetlabError(f"{path}: {problem}") from None
 
 
+def check_writable_folder(folder: Path) -> None:
+    """Whether it exists or is still to be made."""
+    with reporting("write to", folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        if not nearest.is_dir():
+            raise ForgetlabError(f"{nearest} is a file. Name a folder for the results.")
+        TemporaryFile(dir=nearest).close()
+
+
+def check_writable(path: Path) -> None:
+    """Raise now what `replacing` would raise once the work was done."""
+    with reporting("write", path):
+        TemporaryFile(dir=_replaceable(path).parent).close()
+
+
+def _replaceable(path: Path) -> Path:
+    real = Path(os.path.realpath(path))
+    if real.exists() and not (real.is_file() and os.access(real, os.W_OK)):
+        raise OSError(errno.EACCES, "it is read-only" if real.is_file() else "it is no file")
+    return real
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is whole and on the disk."""
     with reporting("write", path):
-        real = Path(os.path.realpath(path))
-        if real.exists() and not (real.is_file() and os.access(real, os.W_OK)):
-            raise OSError(errno.EACCES, "it is read-only" if real.is_file() else "it is no file")
+        real = _replaceable(path)
         _clear_partials(real.parent)
-        name = f"{_PARTIAL}-{os.getpid()}-{crc32(os.fsencode(real.name)):08x}.partial"
-        partial = real.with_name(name)
+        # Each save has its own, so of two at once the later one wins whole.
+        partial = real.with_name(f"{_PARTIAL}-{os.getpid()}-{secrets.token_hex(4)}.partial")
         try:
             with partial.open("wb") as file:
                 with suppress(OSError):

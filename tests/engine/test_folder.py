@@ -43,7 +43,7 @@ def test_other_results_are_not_overwritten_unasked(study, tmp_path):
 
 def test_a_users_own_table_and_a_file_for_a_folder_are_refused(tmp_path):
     (tmp_path / "summary.csv").write_text("mine")
-    with pytest.raises(ForgetlabError, match=r"other results \(summary\.csv\)"):
+    with pytest.raises(ForgetlabError, match=r"summary\.csv, which is not its own work"):
         check_folder(tmp_path, EXPERIMENT)
     with pytest.raises(ForgetlabError, match="is a file"):
         check_folder(tmp_path / "summary.csv" / "out", EXPERIMENT, overwrite=True)

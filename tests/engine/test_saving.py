@@ -26,6 +26,7 @@ from forgetlab_engine.results.archive import SavedResult, load_result, save_resu
 from forgetlab_engine.results.folder import PROGRESS, check_folder
 from forgetlab_engine.results.journal import Journal
 from forgetlab_engine.study import Study, run_study, runner
+from forgetlab_engine.study.provenance import INSTALLED, Credit
 
 resource = pytest.importorskip("resource")
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -36,6 +37,7 @@ SAVERS = {
     "r.forgetlab": lambda experiment, path: save_result(SavedResult(experiment), path),
 }
 every_saver = pytest.mark.parametrize(("name", "save"), SAVERS.items())
+CREDIT = Credit(INSTALLED, 0, np.arange(1, 7))
 ODD = ["=1+1", "<b>x</b>", "$x_{"]
 
 
@@ -118,14 +120,14 @@ def test_a_journal_cut_anywhere_gives_its_whole_entries_and_can_go_on(tmp_path):
     records, path = run_study(Study(SMALL)).records(0), tmp_path / PROGRESS
     journal, ends = Journal(path, SMALL), []
     for rows in ([0, 1], [2, 3]):
-        journal.add(0, records.select(np.array(rows)))
+        journal.add(CREDIT, records.select(np.array(rows)))
         journal.write()
         ends.append(path.stat().st_size)
     whole = path.read_bytes()
     for cut in [0, 9, *range(90, len(whole), 997), ends[0], ends[0] + 3, ends[1] - 1, ends[1]]:
         path.write_bytes(whole[:cut])
         journal = Journal(path, SMALL)
-        journal.add(0, records.select(np.array([5])))
+        journal.add(CREDIT, records.select(np.array([5])))
         journal.write()
         kept = np.array([*range(2 * sum(end <= cut for end in ends)), 5])
         found = check_folder(tmp_path, SMALL).records(0)

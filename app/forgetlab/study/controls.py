@@ -8,7 +8,7 @@ from forgetlab.study.plan import Plan
 from forgetlab.study.shelf import Kept, Shelf
 from forgetlab.widgets.actions import Action
 from forgetlab.widgets.text import plain_label
-from forgetlab.widgets.waiting import describe_progress
+from forgetlab.widgets.waiting import show_share
 from forgetlab_engine import limits
 from forgetlab_engine.errors import ForgetlabError
 
@@ -58,11 +58,12 @@ class StudyControls(QObject):
         kept = self._shelf.begun(experiment)
         if kept is None or experiment.runs < kept.study.experiment.runs:
             self._shelf.start(experiment)
-        elif experiment.runs == kept.study.experiment.runs and kept.study.is_complete:
-            self._shelf.choose(kept)
-            self.noted.emit("This study has been run. Change a setting or the seed, or add runs.")
+            return
+        self._shelf.reword(kept, experiment)
+        if kept.study.can_go_on:
+            self._carry_on(kept)
         else:
-            self._carry_on(kept, experiment.runs)
+            self.noted.emit("This study has been run. Change a setting or the seed, or add runs.")
 
     def _resume(self) -> None:
         if kept := self._shelf.current:
@@ -90,13 +91,12 @@ class StudyControls(QObject):
         progress, kept = self._shelf.progress, self._shelf.current
         self.run.setEnabled(not progress)
         self.cancel.setEnabled(bool(progress))
-        self.resume.setEnabled(bool(not progress and kept and not kept.study.is_complete))
+        self.resume.setEnabled(bool(not progress and kept and kept.study.can_go_on))
         self.more.setEnabled(bool(not progress and kept))
         self.bar.setVisible(bool(progress))
         if progress:
-            self.bar.setMaximum(progress.total)
-            self.bar.setValue(progress.done)
-            self.status.setText(describe_progress(progress))
+            show_share(self.bar, progress)
+            self.status.setText(progress.describe())
         elif kept:
             stopped = "" if kept.study.is_complete else "Stopped at "
             self.status.setText(f"{stopped}{kept.study.finished:,} of {kept.study.total:,} runs")

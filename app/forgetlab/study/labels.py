@@ -1,24 +1,20 @@
 """Naming a study by what sets it apart."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from forgetlab.widgets.text import first_few
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.identity import identity
 from forgetlab_engine.experiment.variants import SECTIONS, describe_value, label_of
 from forgetlab_engine.wording import capitalised
-
-
-def recipe(experiment: Experiment) -> dict[str, Any]:
-    """What is left when the wording, the number of runs and the choice to watch are set aside."""
-    table, ignored = experiment.as_table(), ("name", "description", "runs", "watch")
-    return {key: value for key, value in table.items() if key not in ignored}
 
 
 def label_for(experiment: Experiment, earlier: Sequence[Experiment]) -> str:
     """How it differs from the first study of its name, or else that name."""
     first = next((one for one in earlier if one.name == experiment.name), None)
-    found = _differences(experiment, first) if first else []
+    found = (
+        _differences(experiment, first) if first and identity(first) != identity(experiment) else []
+    )
     if not found:
         return experiment.name
     return capitalised(first_few(found))
@@ -44,7 +40,7 @@ def _differences(ours: Experiment, theirs: Experiment) -> list[str]:
     if ours.condition_names != theirs.condition_names:
         names = ours.condition_names
         found.append(" + ".join(names) if len(names) <= 2 else f"{len(names)} conditions")
-    elif ours.conditions != theirs.conditions:
+    elif any(ours.overrides(name) != theirs.overrides(name) for name in ours.conditions):
         found.append("conditions edited")
     if ours.interventions != theirs.interventions:
         found.append("other interventions")

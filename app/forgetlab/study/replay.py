@@ -5,10 +5,10 @@ from contextlib import suppress
 from PySide6.QtCore import QObject, Signal
 
 from forgetlab.document import Document, essence
-from forgetlab.study.labels import recipe
 from forgetlab.watch.player import Player
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment, Variant
+from forgetlab_engine.experiment.identity import identity
 from forgetlab_engine.results.series import Entry
 
 
@@ -47,7 +47,7 @@ class Replays(QObject):
         replay = watching(studied, entry.variant, run, partner)
         # The user's own experiment serves if it differs only by conditions that did not run.
         with suppress(SettingError):
-            if recipe(own.only(studied.condition_names)) == recipe(studied):
+            if identity(own.only(studied.condition_names)) == identity(studied):
                 replay = watching(own, entry.variant, run, partner or _other(replay, entry))
         self._swap = own, replay
         self._document.edit(replay, f"Watch run {run}")

@@ -7,11 +7,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from forgetlab.jobs import Job
-from forgetlab.study.labels import label_for, recipe
+from forgetlab.study.labels import label_for
 from forgetlab.widgets.waiting import sparingly
 from forgetlab_engine import __version__
-from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.identity import identity
 from forgetlab_engine.results.series import LabelledStudy
 from forgetlab_engine.study import Study, StudyProgress, run_study
 
@@ -68,10 +68,21 @@ class Shelf(QObject):
         self.changed.emit()
 
     def begun(self, experiment: Experiment) -> Kept | None:
-        """The study, if any, whose runs are the first of this experiment's."""
-        wanted = recipe(experiment)
+        """The study, if any, whose runs are the first of this experiment's.
+
+        Another version's is passed over, so that it can be run afresh as well as continued.
+        """
+        wanted = identity(experiment)
         usable = (kept for kept in reversed(self.kept) if kept.study.version == __version__)
-        return next((kept for kept in usable if recipe(kept.study.experiment) == wanted), None)
+        return next((kept for kept in usable if identity(kept.study.experiment) == wanted), None)
+
+    def reword(self, kept: Kept, experiment: Experiment) -> None:
+        """Choose a study, and give it the wording, figures and runs of an experiment it began."""
+        is_free = all(one.label != experiment.name for one in self.kept)
+        if is_free and kept.label == kept.study.experiment.name:
+            kept.label = experiment.name
+        kept.study = kept.study.copy(experiment)
+        self.choose(kept)
 
     def start(self, experiment: Experiment) -> None:
         study = Study(experiment)
@@ -84,13 +95,9 @@ class Shelf(QObject):
 
     def carry_on(self, kept: Kept, runs: int = 0) -> None:
         """Do the runs that are missing, up to `runs` if that is more than were asked for."""
-        if kept.study.version != __version__:
-            raise ForgetlabError(
-                f"This study was run by Forgetlab {kept.study.version}, whose runs may differ from "
-                "this version's. Run it as a new study."
-            )
         kept.study.extend_to(runs)
         study = kept.study.copy()
+        study.reopen_failures()
 
         def work(job: Job) -> None:
             report = sparingly(lambda progress: job.report((study.copy(), progress)))

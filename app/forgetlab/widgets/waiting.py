@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QEventLoop
-from PySide6.QtWidgets import QProgressDialog, QWidget
+from PySide6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
 from forgetlab import dialogs
 from forgetlab.jobs import Job
@@ -14,6 +14,7 @@ from forgetlab_engine.study import StudyProgress
 
 _SECONDS_PER_REPORT = 0.25
 _MILLISECONDS_UNANNOUNCED = 400
+_BAR_STEPS = 1000
 
 
 def sparingly(report: Callable[[Any], None]) -> Callable[[Any], None]:
@@ -29,13 +30,9 @@ def sparingly(report: Callable[[Any], None]) -> Callable[[Any], None]:
     return pass_on
 
 
-def describe_progress(progress: StudyProgress) -> str:
-    done, total, seconds = progress
-    counts = f"{done:,} of {total:,} runs"
-    if seconds is None:
-        return counts
-    size, unit = (3600, "h") if seconds > 7200 else (60, "min") if seconds > 90 else (1, "s")
-    return f"{counts}, about {math.ceil(seconds / size)} {unit} left"
+def show_share(bar: QProgressBar | QProgressDialog, progress: StudyProgress) -> None:
+    bar.setMaximum(_BAR_STEPS)
+    bar.setValue(int(progress.share * _BAR_STEPS))
 
 
 def wait_for(window: QWidget, text: str, work: Callable[[], object]) -> None:
@@ -76,9 +73,8 @@ class Waiting(QProgressDialog):
 
     def _show_progress(self, progress: StudyProgress) -> None:
         if not self._job.should_stop():
-            self.setLabelText(f"{self._text}\n{describe_progress(progress)}")
-            self.setMaximum(progress.total)
-            self.setValue(progress.done)
+            self.setLabelText(f"{self._text}\n{progress.describe()}")
+            show_share(self, progress)
 
     def _finish(self, result: Any) -> None:
         self.hide()

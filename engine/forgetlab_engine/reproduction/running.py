@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable, Sequence
 
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.identity import run_identity
 from forgetlab_engine.study import Records, Study, StudyProgress, run_study
 from forgetlab_engine.study.executors import LocalExecutor, core_count
+from forgetlab_engine.study.provenance import INSTALLED, Credit
 from forgetlab_engine.study.runner import warm_up
 
 
@@ -28,7 +30,7 @@ def run_together(
     def report(progress: StudyProgress) -> None:
         done = min(before + progress.done, total)
         left = (time.monotonic() - began) * (total - done) / done if done > total / 20 else None
-        on_progress(StudyProgress(done, total, left))
+        on_progress(StudyProgress(done, total, left, progress.under_way))
 
     with LocalExecutor(workers) as executor:
         if processes and workers > 1:
@@ -37,6 +39,7 @@ def run_together(
             for variant, key in enumerate(_keys(study)):
                 if records := finished.get(key):
                     study.add(variant, records.select(records.runs <= study.experiment.runs))
+                    study.credits.append(Credit(INSTALLED, variant, study.runs(variant)))
             before -= study.finished
             run_study(
                 study,
@@ -55,5 +58,4 @@ def run_together(
 
 
 def _keys(study: Study) -> list[str]:
-    """All that decides each variant's runs. Settings spell themselves out in full."""
-    return [repr((study.experiment.seed, one.setup)) for one in study.experiment.variants]
+    return [run_identity(study.experiment.seed, one.setup) for one in study.experiment.variants]

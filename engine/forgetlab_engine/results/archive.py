@@ -1,6 +1,7 @@
 """The `.forgetlab` file: a zip of manifest.json and .npy arrays. Opening one runs no code."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -28,6 +29,7 @@ from forgetlab_engine.results.entries import (
 from forgetlab_engine.results.series import LabelledStudy
 from forgetlab_engine.settings import plain_key
 from forgetlab_engine.study import Failure, Study
+from forgetlab_engine.study.provenance import Credit, Versions
 
 SUFFIX = ".forgetlab"
 FORMAT = 1
@@ -174,6 +176,11 @@ def _study_entry(study: Study, store: Store) -> dict[str, Any]:
         "version": study.version,
         "experiment": study.experiment.as_table(),
         "failures": [failure._asdict() for failure in study.failures],
+        "to_retry": sorted(study.to_retry),
+        "made_by": [
+            {**versions._asdict(), "variant": variant, "runs": store(runs)}
+            for versions, variant, runs in study.made_by()
+        ],
         "variants": [records_entry(one, item_names, store) if one else None for one in every],
         "item_names": list(item_names),
     }
@@ -182,9 +189,20 @@ def _study_entry(study: Study, store: Store) -> dict[str, Any]:
 def _study_from(entry: dict[str, Any], experiment: Experiment, fetch: Fetch) -> Study:
     study = Study(experiment, entry["version"])
     study.failures = [Failure(**failure) for failure in entry["failures"]]
+    # Version 0.1.0 marked a failure that was not the setup's only by naming the exception.
+    unforeseen = [one[:2] for one in study.failures if re.match(r"\w*Error: ", one.message)]
+    study.to_retry = {(variant, run) for variant, run in entry.get("to_retry", unforeseen)}
+    study.credits = [
+        Credit(
+            Versions(*(one[key] for key in Versions._fields)), one["variant"], fetch(one["runs"])
+        )
+        for one in entry.get("made_by", [])
+    ]
     variants = range(len(experiment.variants))
-    if any(failure.variant not in variants for failure in study.failures):
-        raise ValueError("a failed run belongs to no condition")
+    if any(one.variant not in variants for one in study.failures) or any(
+        one.variant not in variants or one.runs.ndim != 1 for one in study.credits
+    ):
+        raise ValueError("a run belongs to no condition")
     item_names = [tuple(names) for names in entry["item_names"]]
     for variant, saved in zip(variants, entry["variants"], strict=True):
         if saved is not None:

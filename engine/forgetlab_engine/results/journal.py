@@ -4,9 +4,7 @@ Each entry is a length and then a small bundle, so the cost does not grow with t
 that a kill cut short fails its checksums, and is dropped.
 """
 
-import hashlib
 import io
-import json
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -14,31 +12,26 @@ from pathlib import Path
 
 import numpy as np
 
-from forgetlab_engine import __version__, limits
+from forgetlab_engine import limits
 from forgetlab_engine.disk import reporting
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.identity import identity
 from forgetlab_engine.results.bundle import DAMAGE, Bundle
 from forgetlab_engine.results.entries import records_entry, records_from
 from forgetlab_engine.study import Records, Study
+from forgetlab_engine.study.provenance import Credit, Versions
 
 _LENGTH_BYTES = 8
 _SECONDS_BETWEEN_ENTRIES = 0.1
 _SHARE_OF_TIME = 0.02
 
 
-def heading(experiment: Experiment, version: str = __version__) -> bytes:
-    """The same for all studies whose runs can be pooled: they differ at most in how many."""
-    table = experiment.as_table() | {"runs": None}
-    digest = hashlib.sha256(json.dumps([version, table]).encode()).hexdigest()
-    return f"forgetlab-progress {digest}\n".encode()
-
-
 class Journal:
     """The file is made when there is first a run to put in it."""
 
     def __init__(self, path: Path, experiment: Experiment) -> None:
-        self._path, self._heading = path, heading(experiment)
-        self._waiting: dict[int, list[Records]] = {}
+        self._path, self._heading = path, f"forgetlab-progress {identity(experiment)}\n".encode()
+        self._waiting: dict[tuple[int, Versions], list[Records]] = {}
         self._due = 0.0
         self._is_mended = False
 
@@ -47,16 +40,17 @@ class Journal:
 
     def recover(self, study: Study) -> None:
         """Add the runs that `study` lacks."""
-        found: dict[int, list[Records]] = {}
+        found: dict[tuple[int, Versions], list[Records]] = {}
         with reporting("read", self._path):
             for _, batches in self._entries():
-                for variant, records in batches:
-                    found.setdefault(variant, []).append(records)
-        for variant, parts in found.items():
+                for variant, versions, records in batches:
+                    found.setdefault((variant, versions), []).append(records)
+        for (variant, versions), parts in found.items():
             records = Records.joined(parts)
             runs, rows = np.unique(records.runs, return_index=True)
             if len(new := rows[~np.isin(runs, study.runs(variant))]):
                 study.add(variant, records.select(new))
+                study.credits.append(Credit(versions, variant, records.runs[new]))
 
     def has_more_than(self, study: Study) -> bool:
         held = [set(study.runs(n).tolist()) for n in range(len(study.experiment.variants))]
@@ -64,11 +58,11 @@ class Journal:
             return any(
                 not held[variant].issuperset(records.runs.tolist())
                 for _, batches in self._entries()
-                for variant, records in batches
+                for variant, _, records in batches
             )
 
-    def add(self, variant: int, records: Records) -> None:
-        self._waiting.setdefault(variant, []).append(records)
+    def add(self, credit: Credit, records: Records) -> None:
+        self._waiting.setdefault((credit.variant, credit.versions), []).append(records)
 
     def write_if_due(self) -> None:
         if time.monotonic() >= self._due:
@@ -101,8 +95,8 @@ class Journal:
         with Bundle.writing(content) as bundle:
             store = partial(bundle.store, squeeze=False)
             batches = [
-                (variant, records_entry(Records.joined(parts), names, store))
-                for variant, parts in self._waiting.items()
+                (variant, versions, records_entry(Records.joined(parts), names, store))
+                for (variant, versions), parts in self._waiting.items()
             ]
             bundle.store_manifest({"batches": batches, "item_names": list(names)})
         return content.getvalue()
@@ -113,7 +107,7 @@ class Journal:
         with reporting("read", self._path), self._path.open("rb") as file:
             return file.read(len(self._heading))
 
-    def _entries(self) -> Iterator[tuple[int, list[tuple[int, Records]]]]:
+    def _entries(self) -> Iterator[tuple[int, list[tuple[int, Versions, Records]]]]:
         """Where each whole entry ends, and its runs by variant."""
         if self._first_bytes() != self._heading:
             return
@@ -128,8 +122,8 @@ class Journal:
                         manifest = bundle.fetch_manifest()
                         names = [tuple(one) for one in manifest["item_names"]]
                         batches = [
-                            (variant, records_from(entry, names, bundle.fetch))
-                            for variant, entry in manifest["batches"]
+                            (variant, Versions(*versions), records_from(entry, names, bundle.fetch))
+                            for variant, versions, entry in manifest["batches"]
                         ]
                 except DAMAGE:
                     return

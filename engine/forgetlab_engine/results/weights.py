@@ -1,6 +1,6 @@
 """Runs' weights and activations, as they stand, in CSV or NPZ files."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,14 +9,17 @@ import numpy as np
 from forgetlab_engine import limits
 from forgetlab_engine.arrays import State
 from forgetlab_engine.charts.chart import Table
-from forgetlab_engine.disk import replacing
+from forgetlab_engine.disk import check_writable, replacing
 from forgetlab_engine.errors import ForgetlabError, SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.models.sdm import SparseMemory
 from forgetlab_engine.patterns import PatternSet
+from forgetlab_engine.results.ownership import is_our_export, not_ours, refuse_if_read
 from forgetlab_engine.results.tables import BLOCK_ROWS, Block, BlockRows, Coded, write_csv
 from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.simulation.setup import check_memory
+from forgetlab_engine.study import Study
+from forgetlab_engine.watch.checking import WHY_REPLAYS_DIFFER, differs_from_record
 
 SUFFIXES = (".csv", ".npz")
 
@@ -84,13 +87,37 @@ def replayed(
     return runs
 
 
+def describe_mismatch(study: Study, replays: Mapping[str, Simulation]) -> str:
+    """Empty if the runs that `replayed` gave came out as the study recorded them."""
+    names = [
+        variant.name
+        for number, variant in enumerate(study.experiment.variants)
+        if differs_from_record(study, number, replays[variant.name])
+    ]
+    return (
+        f"This export comes from a replay that differs from what the study recorded for "
+        f"{', '.join(names)}. {WHY_REPLAYS_DIFFER}"
+        if names
+        else ""
+    )
+
+
+def check_destination(path: Path, reads: Sequence[Path]) -> None:
+    """Before any run is done. `reads` are the files that the experiment came from."""
+    _check_suffix(path)
+    check_writable(path)
+    refuse_if_read(path, reads)
+    if path.exists() and not is_our_export(path):
+        raise not_ours(path)
+
+
 def check_run(experiment: Experiment, run: int) -> None:
     if not 1 <= run <= experiment.runs:
         raise SettingError("run", f"must be from 1 to {experiment.runs:,}, not {run}.")
     check_memory(sum(variant.setup.bytes_needed() for variant in experiment.variants))
 
 
-def check_suffix(path: Path) -> None:
+def _check_suffix(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise ForgetlabError(f"{path}: the name must end in {' or '.join(SUFFIXES)}.")
 
@@ -101,7 +128,7 @@ def _export(
     blocks: Callable[[], Iterator[Block]],
     path: Path,
 ) -> None:
-    check_suffix(path)
+    _check_suffix(path)
     # A key names a file in a zip, so it must hold nothing that a folder's name cannot.
     keyed = {
         f"{quote(name, safe=' =+,()')}.{key}": array

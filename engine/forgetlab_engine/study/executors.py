@@ -9,10 +9,14 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import cycle
 from typing import Any
+from weakref import WeakKeyDictionary
 
 # Windows refuses more.
 _MOST_PROCESSES = 61 if sys.platform == "win32" else sys.maxsize
+# Slots for the calls' posts, used in turn. There are far more than calls at once.
+_SLOTS = 2**14
 _worker = threading.local()
 _kept_in_process: list[Any] = []
 
@@ -26,6 +30,12 @@ def is_cancelled() -> bool:
     """Whether the LocalExecutor that this worker serves is shutting down."""
     cancelled = getattr(_worker, "cancelled", None)
     return bool(cancelled and cancelled.value)
+
+
+def post(share: float, seconds: float) -> None:
+    """Tell the LocalExecutor, if this worker serves one, how far this call is and how long."""
+    if board := getattr(_worker, "board", None):
+        board[_worker.slot : _worker.slot + 2] = share, seconds
 
 
 class SharingExecutor(Executor):
@@ -65,8 +75,12 @@ class LocalExecutor(SharingExecutor):
     def __init__(self, workers: int) -> None:
         super().__init__()
         self._workers = workers
-        self._cancelled = multiprocessing.get_context("spawn").RawValue("b", False)
-        self._threads = ThreadPoolExecutor(workers, "study", _serve, (self._cancelled,))
+        spawner = multiprocessing.get_context("spawn")
+        self._cancelled = spawner.RawValue("b", False)
+        self._board = spawner.RawArray("d", 2 * _SLOTS)
+        self._free = cycle(range(0, 2 * _SLOTS, 2))
+        self._slots: WeakKeyDictionary[Future[Any], int] = WeakKeyDictionary()
+        self._threads = ThreadPoolExecutor(workers, "study", _serve, (self._cancelled, self._board))
         self._processes: ProcessPoolExecutor | None = None
         self._warming: list[Future[None]] = []
 
@@ -74,15 +88,26 @@ class LocalExecutor(SharingExecutor):
         """The threads work on until a process has got through `warm_up`."""
         if self._processes is None:
             self._stand_ins = {id(value): _Kept(n) for n, value in enumerate(self._shared)}
-            self._processes = process_pool(self._workers, self._cancelled, self._shared)
+            self._processes = process_pool(
+                self._workers, self._cancelled, self._board, self._shared
+            )
             with _ctrl_c_held_back():
                 self._warming = [self._processes.submit(warm_up) for _ in range(self._workers)]
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         warm = any(future.done() and not future.exception() for future in self._warming)
+        pool: Executor = self._threads
         if self._processes and warm:
-            return self._processes.submit(function, *self._lightened(args), **kwargs)
-        return self._threads.submit(function, *args, **kwargs)
+            pool, args = self._processes, tuple(self._lightened(args))
+        slot = next(self._free)
+        self._board[slot : slot + 2] = 0, 0
+        future = pool.submit(_call_in_slot, slot, function, *args, **kwargs)
+        self._slots[future] = slot
+        return future
+
+    def posted(self, future: Future[Any]) -> list[float]:
+        """The share and the seconds that this call last posted; zeros until it has."""
+        return list(self._board[self._slots[future] : self._slots[future] + 2])
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         self._cancelled.value = True
@@ -91,7 +116,7 @@ class LocalExecutor(SharingExecutor):
 
 
 def process_pool(
-    workers: int, cancelled: Any = None, shared: Sequence[Any] = ()
+    workers: int, cancelled: Any = None, board: Any = None, shared: Sequence[Any] = ()
 ) -> ProcessPoolExecutor:
     """Processes that leave Ctrl+C to this one, end with it, and each hold a copy of `shared`."""
     spawner = multiprocessing.get_context("spawn")
@@ -100,7 +125,7 @@ def process_pool(
     parcel = spawner.RawArray("c", len(pickled))
     parcel.raw = pickled
     return ProcessPoolExecutor(
-        min(workers, _MOST_PROCESSES), spawner, _serve_as_process, (cancelled, parcel)
+        min(workers, _MOST_PROCESSES), spawner, _serve_as_process, (cancelled, board, parcel)
     )
 
 
@@ -117,17 +142,22 @@ def _ctrl_c_held_back() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
-def _serve(cancelled: Any) -> None:
-    _worker.cancelled = cancelled
+def _call_in_slot(slot: int, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    _worker.slot = slot
+    return function(*args, **kwargs)
 
 
-def _serve_as_process(cancelled: Any, parcel: Any) -> None:
+def _serve(cancelled: Any, board: Any) -> None:
+    _worker.cancelled, _worker.board = cancelled, board
+
+
+def _serve_as_process(cancelled: Any, board: Any, parcel: Any) -> None:
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(0)
 
-    _serve(cancelled)
+    _serve(cancelled, board)
     # Ctrl+C reaches every process of the terminal, and only the parent should act on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()

@@ -16,12 +16,9 @@ from forgetlab_engine.patterns import OwnPatterns, PatternSource
 from forgetlab_engine.simulation import Setup, Simulation, Stopped
 from forgetlab_engine.simulation.setup import check_memory
 from forgetlab_engine.study.cluster import ClusterExecutor, dask_executor
-from forgetlab_engine.study.executors import (
-    LocalExecutor,
-    SharingExecutor,
-    core_count,
-    is_cancelled,
-)
+from forgetlab_engine.study.executors import LocalExecutor, SharingExecutor, core_count
+from forgetlab_engine.study.progress import Meter, StudyProgress
+from forgetlab_engine.study.provenance import INSTALLED, Credit, Versions
 from forgetlab_engine.study.records import Records
 from forgetlab_engine.study.study import Failure, Study
 
@@ -31,24 +28,21 @@ _POLL_SECONDS = 0.05
 _SECONDS_WORTH_PROCESSES = 3.0
 
 
-class StudyProgress(NamedTuple):
-    done: int
-    total: int
-    seconds_left: float | None
-
-
 class Batch(NamedTuple):
     records: Records | None
     failures: dict[int, str]
+    to_retry: list[int]
     seconds_per_run: float
+    versions: Versions
 
 
 def run_batch(setup: Setup, seed: int, runs: Sequence[int]) -> Batch:
     """Runs on a worker. A run that fails costs the others nothing."""
-    done, failures, began = [], {}, time.perf_counter()
+    done, failures, to_retry, began = [], {}, [], time.perf_counter()
     for run in runs:
         try:
-            simulation = Simulation(setup, seed, run, is_cancelled)
+            simulation = Simulation(setup, seed, run, meter := Meter())
+            meter.follow(simulation)
             simulation.run_until()
             done.append(Records.of(simulation))
             del simulation  # Or two large models would be alive at once.
@@ -57,9 +51,11 @@ def run_batch(setup: Setup, seed: int, runs: Sequence[int]) -> Batch:
         except ForgetlabError as error:
             failures[run] = str(error)
         except Exception as error:
+            # Only our own errors are known to follow from the setup, and so to come again.
             failures[run] = f"{type(error).__name__}: {error}"
+            to_retry.append(run)
     seconds = (time.perf_counter() - began) / len(runs)
-    return Batch(Records.joined(done) if done else None, failures, seconds)
+    return Batch(Records.joined(done) if done else None, failures, to_retry, seconds, INSTALLED)
 
 
 def _run_batch_on(patterns: PatternSource, rest: Setup, seed: int, runs: Sequence[int]) -> Batch:
@@ -96,7 +92,7 @@ def run_study(
     scheduler: str | None = None,
     processes: bool = False,
     on_progress: Callable[[StudyProgress], None] = lambda progress: None,
-    on_records: Callable[[int, Records], None] = lambda variant, records: None,
+    on_records: Callable[[Credit, Records], None] = lambda credit, records: None,
     should_stop: Callable[[], bool] = lambda: False,
 ) -> Study:
     """Add the runs that `study` lacks. Stopping, even by an exception, keeps the finished ones.
@@ -106,6 +102,7 @@ def run_study(
     by threads. `processes` lets a long study move on from threads to processes, which import the
     main script again.
     """
+    study.reopen_failures()
     if study.is_complete:
         return study
     with ExitStack() as stack:
@@ -130,7 +127,7 @@ def _work(
     pool: Executor,
     workers: int,
     processes: bool,
-    on_records: Callable[[int, Records], None],
+    on_records: Callable[[Credit, Records], None],
 ) -> Generator[StudyProgress, None, None]:
     variants, seed = study.experiment.variants, study.experiment.seed
     queues = [study.missing(number) for number in range(len(variants))]
@@ -151,20 +148,32 @@ def _work(
             for future in wait(pending, _POLL_SECONDS, FIRST_COMPLETED).done:
                 (number, count), batch = pending.pop(future), future.result()
                 if batch.records:
+                    study.credits.append(Credit(batch.versions, number, batch.records.runs))
                     study.add(number, batch.records)
-                    on_records(number, batch.records)
+                    on_records(study.credits[-1], batch.records)
+                study.to_retry |= {(number, run) for run in batch.to_retry}
                 study.failures += [Failure(number, *failed) for failed in batch.failures.items()]
                 unfinished[number] -= count
                 batches += 1
                 seconds[number] = batch.seconds_per_run
-            left = _seconds_left(unfinished, seconds, workers)
+            shares, longest = np.zeros((2, len(variants)))
+            if isinstance(pool, LocalExecutor):
+                for future, (number, _) in pending.items():
+                    share, most = pool.posted(future)
+                    shares[number] += share
+                    longest[number] = max(longest[number], most)
+            # Until a variant has finished a run, its caps are all that there is to go by.
+            is_capped = np.isnan(seconds) & (longest > 0)
+            each, runs_left = np.where(is_capped, longest, seconds), int(unfinished.sum())
+            left = _seconds_left(unfinished - shares, each, min(workers, runs_left or 1))
             # The first batches are slow from loading kernels, and say little about the rest.
             is_long = batches > 3 * workers and (left or 0) > _SECONDS_WORTH_PROCESSES
             if processes and is_long and isinstance(pool, LocalExecutor):
                 pool.start_processes(warm_up)
             if isinstance(pool, ClusterExecutor):
                 pool.check()
-            yield StudyProgress(study.total - int(unfinished.sum()), study.total, left)
+            done = study.total - runs_left
+            yield StudyProgress(done, study.total, left, float(shares.sum()), bool(is_capped.any()))
     except ForgetlabError:
         raise
     except BrokenExecutor as error:

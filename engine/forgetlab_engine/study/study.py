@@ -11,6 +11,7 @@ from forgetlab_engine.errors import ForgetlabError, SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.published import paper_named
 from forgetlab_engine.measures.measure import Measure
+from forgetlab_engine.study.provenance import Credit, Versions
 from forgetlab_engine.study.records import Records, bytes_per_run
 from forgetlab_engine.study.statistics import Estimate, estimate, paired_difference
 
@@ -22,11 +23,17 @@ class Failure(NamedTuple):
 
 
 class Study:
-    """Variants are known by their place in `experiment.variants`. One thread uses a study."""
+    """Variants are known by their place in `experiment.variants`. One thread uses a study.
+
+    `version` began it, and made any run that `credits` leaves out. `to_retry` holds the variant and
+    run of each failure whose cause, such as a lack of memory, lay outside the run's setup.
+    """
 
     def __init__(self, experiment: Experiment, version: str = __version__) -> None:
         self.experiment, self.version = experiment, version
         self.failures: list[Failure] = []
+        self.to_retry: set[tuple[int, int]] = set()
+        self.credits: list[Credit] = []
         self._parts: list[list[Records]] = [[] for _ in experiment.variants]
         self._check_size(experiment.runs)
 
@@ -43,10 +50,20 @@ class Study:
     def is_complete(self) -> bool:
         return self.finished + len(self.failures) >= self.total
 
-    def copy(self) -> "Study":
-        """Cheap, as records are never changed and so can be shared."""
-        twin = Study(self.experiment, self.version)
-        twin.failures = list(self.failures)
+    @property
+    def can_go_on(self) -> bool:
+        return not self.is_complete or bool(self.to_retry)
+
+    def copy(self, experiment: Experiment | None = None) -> "Study":
+        """Cheap, as records are never changed and so can be shared.
+
+        An `experiment` of the same identity gives the copy its wording, figures and number of runs.
+        """
+        twin = Study(experiment or self.experiment, self.version)
+        runs = twin.experiment.runs
+        twin.failures = [failure for failure in self.failures if failure.run <= runs]
+        twin.to_retry = {failed for failed in self.to_retry if failed[1] <= runs}
+        twin.credits = list(self.credits)
         twin._parts = [list(parts) for parts in self._parts]
         return twin
 
@@ -78,6 +95,26 @@ class Study:
             )
         # One layout serves all parts, as it holds every item's name.
         parts.append(Records(parts[0].layout, **records.arrays()) if parts else records)
+
+    def made_by(self) -> list[Credit]:
+        """Each finished run once, with one credit for each variant and set of versions."""
+        claimed: list[dict[Versions, list[Indices]]] = [{} for _ in self._parts]
+        for versions, variant, runs in self.credits:
+            claimed[variant].setdefault(versions, []).append(runs)
+        found = []
+        for variant, claims in enumerate(claimed):
+            rest, own = self.runs(variant), []
+            for versions, parts in reversed(claims.items()):
+                is_theirs = np.isin(rest, np.concatenate(parts))
+                own.append(Credit(versions, variant, rest[is_theirs]))
+                rest = rest[~is_theirs]
+            found += [Credit(Versions(self.version), variant, rest), *own[::-1]]
+        return [credit for credit in found if len(credit.runs)]
+
+    def reopen_failures(self) -> None:
+        """Count as missing the failed runs that may succeed at another try."""
+        self.failures = [one for one in self.failures if one[:2] not in self.to_retry]
+        self.to_retry = set()
 
     def missing(self, variant: int) -> Indices:
         failed = [failure.run for failure in self.failures if failure.variant == variant]

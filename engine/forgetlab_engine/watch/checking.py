@@ -14,6 +14,10 @@ from forgetlab_engine.study import Records, Study
 from forgetlab_engine.watch.playback import Playback
 
 ShouldStop = Callable[[], bool]
+WHY_REPLAYS_DIFFER = (
+    "Another processor, or another version of Forgetlab, NumPy or Numba, can round or draw "
+    "patterns differently, and learning magnifies that."
+)
 
 
 def watched_run_differs(
@@ -35,10 +39,18 @@ def study_run_differs(study: Study, variant: int, run: int, should_stop: ShouldS
         study.experiment.variants[variant].setup, study.experiment.seed, run, should_stop
     )
     replay.run_until()
-    ours, row = Records.of(replay), int(np.searchsorted(study.runs(variant), run))
-    recorded = study.measures([variant])
-    return not all(
-        np.array_equal(value, study.values(variant, measure.name)[row], equal_nan=True)
-        for measure, value in zip(ours.layout.measures, ours.values[0], strict=True)
-        if measure.name in recorded
-    )
+    return differs_from_record(study, variant, replay)
+
+
+def differs_from_record(study: Study, variant: int, replay: Simulation) -> bool:
+    """Of a replay that has finished. A run that the study lacks has no record to differ from."""
+    records = study.records(variant)
+    if records is None or replay.streams.run not in records.runs:
+        return False
+    theirs, ours = records.select(records.runs == replay.streams.run), Records.of(replay)
+    names = {measure.name for measure in ours.layout.measures}
+    shared = tuple(measure for measure in theirs.layout.measures if measure.name in names)
+    recorded, replayed = (one.with_measures(shared).values for one in (theirs, ours))
+    # A blank may be a measure that the run's version did not take.
+    is_same = (recorded == replayed) | np.isnan(recorded)
+    return not (is_same.all() and np.array_equal(theirs.errors, ours.errors, equal_nan=True))

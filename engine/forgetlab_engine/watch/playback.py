@@ -3,16 +3,18 @@
 import math
 import time
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from forgetlab_engine.errors import DivergenceError
-from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment import Experiment, Variant
 from forgetlab_engine.simulation import START, Moment, RunState, Simulation
 from forgetlab_engine.simulation.setup import check_memory
 from forgetlab_engine.watch.lane import Lane
+from forgetlab_engine.watch.saved_patterns import plain_patterns, with_saved_patterns
 from forgetlab_engine.watch.time_axis import TimeAxis
 
 StepSize: TypeAlias = Literal["pattern", "epoch", "phase"]
@@ -32,15 +34,18 @@ class Playback:
     def __init__(
         self, experiment: Experiment, run: int, should_stop: Callable[[], bool] = lambda: False
     ) -> None:
-        self.experiment, self.run = experiment, run
-        variants = experiment.watched()
+        self.experiment, self.run, self._should_stop = experiment, run, should_stop
+        self._begin(experiment.watched())
+
+    def _begin(self, variants: Sequence[Variant]) -> None:
+        experiment = self.experiment
         size = sum(variant.setup.bytes_needed() for variant in variants)
         check_memory(size)
         self.lanes = [
             Lane(
                 variant,
                 experiment.condition_names.index(variant.condition),
-                Simulation(variant.setup, experiment.seed, run, should_stop),
+                Simulation(variant.setup, experiment.seed, self.run, self._should_stop),
             )
             for variant in variants
         ]
@@ -111,6 +116,7 @@ class Playback:
             "lanes": [
                 {
                     "condition": lane.condition,
+                    "patterns": plain_patterns(lane.run),
                     "state": lane.run.snapshot().to_plain(),
                     "history": {
                         name: rows[: self.recorded].copy() for name, rows in lane.history.items()
@@ -122,6 +128,13 @@ class Playback:
 
     def resume(self, plain: dict[str, Any]) -> None:
         """Take up a saved playback where it was paused, without running anything."""
+        kept = [
+            with_saved_patterns(lane.run, saved.get("patterns"))
+            for lane, saved in zip(self.lanes, plain["lanes"], strict=True)
+        ]
+        if any(setup is not lane.run.setup for setup, lane in zip(kept, self.lanes, strict=True)):
+            variants = zip(self.experiment.watched(), kept, strict=True)
+            self._begin([replace(variant, setup=setup) for variant, setup in variants])
         moment, saved_xs = Moment(*plain["moment"]), plain["column_xs"]
         # Another version may have spaced its columns differently.
         past = self.column_xs[self.column_xs <= saved_xs[-1] + 1e-9]
