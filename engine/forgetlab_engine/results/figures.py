@@ -10,6 +10,7 @@ from contextlib import contextmanager, nullcontext
 from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
+from unicodedata import east_asian_width
 
 import matplotlib.axis
 import matplotlib.style
@@ -27,6 +28,7 @@ from forgetlab_engine.charts.chart import Axis, Chart, Image, Panel, Span
 from forgetlab_engine.charts.palette import LIGHT
 from forgetlab_engine.disk import replacing
 from forgetlab_engine.errors import ForgetlabError
+from forgetlab_engine.results.fallback_fonts import font_settings
 from forgetlab_engine.results.figure_fonts import small_fonts
 from forgetlab_engine.results.figure_layers import colormap, draw_layer, legend_keys
 from forgetlab_engine.settings import Settings, setting
@@ -101,7 +103,11 @@ def figure_png(chart: Chart, style: FigureStyle = DEFAULT_STYLE) -> bytes:
 
 @contextmanager
 def _laid_out(chart: Chart, style: FigureStyle) -> Iterator[Figure]:
-    with _DRAWING, matplotlib.style.context(["default", _look(style)]), warnings.catch_warnings():
+    with (
+        _DRAWING,
+        matplotlib.style.context(["default", _look(style), font_settings(chart)]),
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings("error", "constrained_layout not applied")
         try:
             figure = _figure(chart, style)
@@ -336,8 +342,10 @@ def _wrap(text: Text, pixels: float) -> bool:
     """Break `text` between words until it is this long. Returns whether it then fits."""
     # Blank text is left as it is: a space holds room for a title that is still to come.
     lines = text.get_text().splitlines() if text.get_text().strip() else []
+    # Chinese and Japanese have no spaces, and break between any two letters.
+    anywhere = any(east_asian_width(letter) == "W" for letter in text.get_text())
     for letters in range(max(map(len, lines), default=0), 0, -1):
-        parts = [textwrap.fill(line, letters, break_long_words=False) for line in lines]
+        parts = [textwrap.fill(line, letters, break_long_words=anywhere) for line in lines]
         text.set_text("\n".join(parts))
         box = text.get_window_extent()
         if (box.height if text.get_rotation() == 90 else box.width) <= pixels:
