@@ -2,19 +2,23 @@
 
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 import tomlkit
 
-from forgetlab_engine.disk import read_text, replacing
+from forgetlab_engine.disk import read_text, replacing, reporting
 from forgetlab_engine.errors import ForgetlabError, SettingError, suggest
 from forgetlab_engine.experiment.experiment import Experiment
 from forgetlab_engine.experiment.own_patterns import keep_patterns, place_pattern_files
 from forgetlab_engine.experiment.reference_points import take_in_points
+from forgetlab_engine.experiment.rewriting import rewritten
 from forgetlab_engine.patterns import OwnPatterns
 from forgetlab_resources import presets
 
+RESULT_SUFFIX = ".forgetlab"
 _TOML_HINT = 'Give each key once, numbers as in momentum = 0.9, and text as in kind = "random".'
 
 # Strings and comments are matched only to be kept as they are.
@@ -69,13 +73,48 @@ def to_toml(experiment: Experiment) -> str:
 def save_experiment(experiment: Experiment, path: Path, *, standalone: bool = False) -> None:
     """Own patterns go into a table beside it, unless their files still hold them.
 
-    `standalone` writes that table in any case.
+    `standalone` writes that table in any case. A file that is there keeps its comments and order.
     """
-    table = experiment.as_table()
+    if is_result(path):
+        problem = f"{path} is a saved result's name, and an experiment is not saved under it."
+        raise ForgetlabError(f"{problem} Choose a name that ends in .toml.")
+    table, old = experiment.as_table(), _text_in(path)
     with replacing(path) as file:
         if isinstance(experiment.patterns, OwnPatterns):
             table["patterns"] = keep_patterns(experiment.patterns, path, standalone=standalone)
-        file.write(tomlkit.dumps(table).encode())
+        text = rewritten(plain_text(old), table) if old else tomlkit.dumps(table)
+        file.write((text.replace("\n", "\r\n") if "\r\n" in old else text).encode())
+
+
+def is_result(path: Path) -> bool:
+    """By its name, or by what it holds."""
+    with reporting("write", path):
+        return path.suffix.lower() == RESULT_SUFFIX or (path.is_file() and is_zipfile(path))
+
+
+def check_result_path(path: Path) -> None:
+    """Refuse to let a result take the place of an experiment file."""
+    if path.suffix.lower() == ".toml" or table_in(path):
+        problem = f"{path} is an experiment file's name, and a result is not saved under it."
+        raise ForgetlabError(f"{problem} Choose a new name that ends in {RESULT_SUFFIX}.")
+
+
+def table_in(path: Path) -> dict[str, Any]:
+    """A file's TOML as it was typed, and nothing if it holds none. No other file is read."""
+    with suppress(tomllib.TOMLDecodeError, RecursionError):
+        return tomllib.loads(plain_text(_text_in(path)))
+    return {}
+
+
+def plain_text(text: str) -> str:
+    """With only the spaces and line ends that TOML allows."""
+    return _ODD_SPACE.sub(lambda found: found[1] or " ", re.sub(r"\r+\n|\r", "\n", text))
+
+
+def _text_in(path: Path) -> str:
+    with suppress(ForgetlabError, OSError):
+        return read_text(path, "an experiment file") if path.is_file() else ""
+    return ""
 
 
 def parse_value(text: str) -> Any:
