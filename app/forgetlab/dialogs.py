@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from functools import reduce
 from itertools import count
+from operator import or_
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
@@ -21,6 +23,15 @@ def message(
     box.setText(text)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return box
+
+
+def choose(parent: QWidget, question: str, choices: Mapping[Button, str]) -> int:
+    """`choices` names the buttons, of which the first is the default. Cancel is always there."""
+    box = message(parent, question, QMessageBox.Icon.Question, reduce(or_, choices, Button.Cancel))
+    for button, text in choices.items():
+        box.button(button).setText(text)
+    box.setDefaultButton(next(iter(choices)))
+    return box.exec()
 
 
 def show_error(parent: QWidget, error: Exception) -> None:

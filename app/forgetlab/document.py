@@ -1,7 +1,7 @@
 """The experiment being worked on, with its file and its undo history."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
@@ -10,57 +10,62 @@ from forgetlab.widgets.text import menu_text
 from forgetlab_engine.experiment import Experiment
 
 
+class Origin(NamedTuple):
+    """The experiment as it was last opened or saved, its file, and that file's stamp then."""
+
+    experiment: Experiment | None
+    path: Path | None = None
+    stamp: str = ""
+
+
 class Document(QObject):
-    """`changed` carries the experiment as it was, or None if an unrelated one took its place."""
+    """`changed` carries the experiment as it was, or None if an unrelated one took its place.
+
+    `openings` counts the times that one did.
+    """
 
     changed = Signal(object)
 
     def __init__(self, parent: QObject, experiment: Experiment) -> None:
         super().__init__(parent)
-        self.experiment = experiment
-        self._saved: Experiment | None = experiment
-        self.path: Path | None = None
+        self.experiment, self.origin = experiment, Origin(experiment)
+        self.openings = 0
         self.history = QUndoStack(self)
+
+    @property
+    def path(self) -> Path | None:
+        return self.origin.path
 
     @property
     def is_modified(self) -> bool:
         """Looking at another run or condition is no work worth asking about."""
-        return self._saved is None or essence(self.experiment) != essence(self._saved)
+        saved = self.origin.experiment
+        return saved is None or essence(self.experiment) != essence(saved)
 
     def edit(self, experiment: Experiment, what: str) -> None:
         if experiment != self.experiment:
-            self.history.push(_Change(self, what, (experiment, self._saved, self.path)))
+            self.history.push(_Change(self, what, experiment, None))
 
-    def started_as(self, experiment: Experiment | None) -> bool:
-        return experiment is not None and self._saved is experiment
-
-    def replace(self, experiment: Experiment, path: Path | None, *, is_saved: bool = True) -> None:
+    def replace(self, experiment: Experiment, origin: Origin | None = None) -> None:
         """Opening can be undone like any edit."""
-        after = experiment, experiment if is_saved else None, path
-        self.history.push(_Change(self, f"Open {experiment.name}", after, True))
-
-    def mark_saved(self, experiment: Experiment, path: Path | None) -> None:
-        self._saved, self.path = experiment, path
+        origin = origin or Origin(experiment)
+        self.history.push(_Change(self, f"Open {experiment.name}", experiment, origin))
 
 
 class _Change(QUndoCommand):
     def __init__(
-        self,
-        document: Document,
-        what: str,
-        after: tuple[Experiment, Experiment | None, Path | None],
-        replaces: bool = False,
+        self, document: Document, what: str, experiment: Experiment, origin: Origin | None
     ) -> None:
         super().__init__(menu_text(what))
-        self._document, self._other, self._replaces = document, after, replaces
+        self._document, self._experiment, self._origin = document, experiment, origin
 
     def redo(self) -> None:
-        document, (experiment, saved, path) = self._document, self._other
-        self._other = before, _, _ = document.experiment, document._saved, document.path
-        document.experiment = experiment
-        if self._replaces:
-            document._saved, document.path = saved, path
-        document.changed.emit(None if self._replaces else before)
+        document = self._document
+        document.experiment, self._experiment = self._experiment, document.experiment
+        if self._origin:
+            document.origin, self._origin = self._origin, document.origin
+            document.openings += 1
+        document.changed.emit(None if self._origin else self._experiment)
 
     undo = redo
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
@@ -67,6 +68,23 @@ class Job(QThread):
             self._on_error(self._error)
         else:
             self._on_done(self._result)
+
+
+class Writing(QObject):
+    """Marks a file or folder as under way, for as long as this has a parent in the window."""
+
+    def __init__(self, parent: QObject, path: Path) -> None:
+        super().__init__(parent)
+        self.path = path
+
+    def ending(self, then: Callable[[Any], object]) -> Callable[[Any], None]:
+        """`then`, as a callback that first takes the mark away."""
+
+        def end(outcome: Any) -> None:
+            self.setParent(None)
+            then(outcome)
+
+        return end
 
 
 def end_jobs(owner: QObject) -> None:

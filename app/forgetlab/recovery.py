@@ -97,6 +97,9 @@ class Recovery(QObject):
         box.button(Button.Cancel).setText("Ask next time")
 
         def restore(saved: SavedResult) -> None:
+            if not self._files.may_replace():
+                lock.unlock()
+                return
             self._files.show_unsaved(saved)
             # The file becomes this window's own copy, so the work is never without one.
             if self._job:

@@ -75,7 +75,6 @@ class MainWindow(QMainWindow):
         self.lessons.ask_and_open()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.replays.end()
         if not self.files.may_close():
             event.ignore()
             return
@@ -116,6 +115,8 @@ class MainWindow(QMainWindow):
         self.controls.wanted.connect(self.panel.commit_typing)
         self.files.saving.connect(self.panel.commit_typing)
         self.files.saving.connect(self.study.plan.commit_typing)
+        self.files.leaving.connect(self.files.saving)
+        self.files.leaving.connect(self.replays.end)
         for source in self.files, self.exports, self.replays, self.study_controls:
             source.noted.connect(self._note)
 

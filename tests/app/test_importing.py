@@ -48,7 +48,7 @@ def test_dropped_files_become_lists_in_the_chosen_order_and_one_undo_takes_it_ba
     assert after.conditions == before.conditions
     assert "5 patterns" in window.panel.pattern_buttons.loaded.text()
     play_to_the_end(qtbot, window)
-    window.document.path = tmp_path / "saved.toml"
+    window.document.origin = window.document.origin._replace(path=tmp_path / "saved.toml")
     assert window.files.save_experiment()
     assert load_experiment(tmp_path / "saved.toml") == after
     window.document.history.undo()

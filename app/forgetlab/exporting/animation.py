@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
 from forgetlab import dialogs
-from forgetlab.jobs import Job, end_jobs
+from forgetlab.jobs import Job, Writing, end_jobs
 from forgetlab.plots.layers import shades
 from forgetlab.theme import chart_colors
 from forgetlab.watch.page import WatchPage
@@ -37,6 +37,7 @@ class Filming(QProgressDialog):
         )
         self.setWindowTitle("Export animation")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        Writing(self, path)
         self._path, self._player = path, Player(self)
         self._page = WatchPage(self._player)
         self._page.setParent(self, Qt.WindowType.Window)

@@ -36,6 +36,7 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self._chart = chart
         self._previewing: Job | None = None
+        self._is_working = False
         self.setWindowTitle(f"Export: {chart.title}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.form = SettingsForm(remembered_style(), folded=False)
@@ -61,6 +62,11 @@ class ExportDialog(QDialog):
         self.form.edited.connect(self._draw_preview)
         self.form.validity_changed.connect(self._enable)
         self._draw_preview()
+
+    def reject(self) -> None:
+        """An export under way closes the dialog itself, or else has a failure to show."""
+        if not self._is_working:
+            super().reject()
 
     def done(self, result: int) -> None:
         QSettings().setValue("figure", self.form.settings.model_dump())
@@ -122,9 +128,11 @@ class ExportDialog(QDialog):
             self.accept()
 
         def fail(error: Exception) -> None:
+            self._is_working = False
             self._enable(True)
             dialogs.show_error(self, error)
 
+        self._is_working = True
         self._enable(False)
         Job(self, work, succeed, fail)
 

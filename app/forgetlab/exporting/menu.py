@@ -6,16 +6,18 @@ The dialog and the figure writer are imported on first use, as matplotlib takes 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
 from forgetlab import dialogs
-from forgetlab.jobs import Job
+from forgetlab.jobs import Job, Writing
 from forgetlab.shell.modes import Modes
 from forgetlab.study.shelf import Shelf
 from forgetlab.watch.player import Player
+from forgetlab.watch.worker import Command
 from forgetlab.widgets.text import menu_text
 from forgetlab.widgets.waiting import Waiting
 from forgetlab_engine.charts.chart import Chart
@@ -59,13 +61,13 @@ class ExportMenu(QMenu):
                     ),
                 )
         elif frame and (folder := self._ask_folder(frame.experiment.name)):
-            self._player.do(
+            self._ask_worker(
+                folder,
                 _every_view,
                 lambda views: self._write(
                     folder,
                     lambda job: write_views(views[0], views[1], folder, style, job.should_stop),
                 ),
-                self._fail,
             )
 
     def export_animation(self) -> None:
@@ -91,12 +93,12 @@ class ExportMenu(QMenu):
         )
 
         if path:
-            self._player.do(
+            self._ask_worker(
+                path,
                 lambda watcher: export(
                     {one.condition: one.run for one in watcher.playback.lanes}, path
                 ),
                 lambda _: self.noted.emit(f"Exported {path}"),
-                self._fail,
             )
 
     def copy_methods(self) -> None:
@@ -130,13 +132,18 @@ class ExportMenu(QMenu):
     def _ask_folder(self, name: str) -> Path | None:
         return dialogs.ask_new_folder(self._window, "Export everything to a folder", name)
 
+    def _ask_worker(self, path: Path, command: Command, then: Callable[[Any], None]) -> None:
+        writing = Writing(self, path)
+        self._player.do(command, writing.ending(then), writing.ending(self._fail))
+
     def _write(self, folder: Path, work: Callable[[Job], None]) -> None:
-        Waiting(
+        waiting = Waiting(
             self._window,
             "Writing tables and figures…",
             work,
             lambda _: self.noted.emit(f"Exported everything to {folder}"),
         )
+        Writing(waiting, folder)
 
 
 def _every_view(watcher: Watcher) -> tuple[SavedResult, list[Chart]]:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 from forgetlab import dialogs
 from forgetlab_engine.errors import ForgetlabError, suggest
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.patterns import OwnPatterns
 from forgetlab_engine.watch.lessons import Cue
 
 if TYPE_CHECKING:
@@ -22,16 +23,17 @@ class Director(QObject):
         super().__init__(window)
         self._window = window
         self._loaded: Experiment | None = None
+        self._given: set[str] = set()
 
     def follow(self, cue: Cue, folder: Path) -> None:
         window = self._window
         try:
-            # Playing with a lesson's own set-up is not work to be asked about.
-            if cue.load and not (
-                window.document.started_as(self._loaded) or window.files.may_replace()
-            ):
+            if cue.load:
+                window.files.leaving.emit()
+            experiment = cue.experiment(window.document.experiment, folder)
+            if self._would_lose_work(cue, experiment) and not window.files.may_replace():
                 return
-            self._set_up(cue, folder)
+            self._set_up(cue, experiment)
             self._play(cue)
             if cue.point:
                 self._point_at(cue.point)
@@ -41,15 +43,22 @@ class Director(QObject):
     def _fail(self, error: Exception) -> None:
         dialogs.show_error(self._window, error)
 
-    def _set_up(self, cue: Cue, folder: Path) -> None:
+    def _would_lose_work(self, cue: Cue, experiment: Experiment) -> bool:
+        """Playing with the settings that a lesson loaded is not work to be asked about."""
+        document = self._window.document
+        is_lessons = self._loaded is not None and document.origin.experiment is self._loaded
+        own = _work_in(document.experiment) - (self._given if is_lessons else set())
+        return bool(own - _work_in(experiment)) or bool(cue.load and not is_lessons)
+
+    def _set_up(self, cue: Cue, experiment: Experiment) -> None:
         window = self._window
-        experiment = cue.experiment(window.document.experiment, folder)
         if cue.load:
-            self._loaded, views = experiment, window.watch.views
-            window.document.replace(experiment, None)
+            self._loaded, self._given, views = experiment, _work_in(experiment), window.watch.views
+            window.document.replace(experiment)
             # The lesson's text goes on speaking of the views that it chose earlier.
             window.watch.show_views(experiment.watch.views or views)
         else:
+            self._given |= _work_in(experiment) - _work_in(window.document.experiment)
             window.edit(experiment, "Lesson step")
         (window.modes.study_action if cue.play == "study" else window.modes.watch_action).trigger()
         window.watch.show_views(cue.views)
@@ -60,7 +69,7 @@ class Director(QObject):
             player.pause()
             player.do(lambda watcher: watcher.go_to_end_of(cue.to), on_error=self._fail)
         if cue.select:
-            player.do(lambda watcher: watcher.find_item(cue.select), player.select, self._fail)
+            player.select_named(cue.select, self._fail)
         if cue.play == "study":
             window.study_controls.run.trigger()
         elif cue.play:
@@ -85,6 +94,19 @@ class Director(QObject):
         if not window.panel.reveal(name):
             mend = suggest(name, targets)
             raise ForgetlabError(f"This experiment has no setting or control '{name}'. {mend}")
+
+
+def _work_in(experiment: Experiment) -> set[str]:
+    """What someone made, as against the values that they gave to settings."""
+    patterns = experiment.patterns
+    made = [
+        *experiment.interventions,
+        *experiment.figures,
+        *experiment.conditions,
+        *experiment.sweep.items(),
+        patterns.digest if isinstance(patterns, OwnPatterns) else None,
+    ]
+    return {repr(one) for one in made if one}
 
 
 def _outline(widget: QWidget) -> None:

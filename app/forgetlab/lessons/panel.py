@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QTextCursor, QTextDocument
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QTextBrowser, QVBoxLayout, QWidget
 
 from forgetlab import dialogs
+from forgetlab.dialogs import Button
+from forgetlab.lessons.page import WEB_SCHEMES, LessonPage, address_of
 from forgetlab.widgets.basic import RESTYLING, IconButton
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.watch.lessons import SCHEME, Cue, Lesson, built_in_lessons, read_lesson
-
-_Features = QTextDocument.MarkdownFeature
 
 
 class LessonPanel(QWidget):
@@ -29,8 +29,6 @@ class LessonPanel(QWidget):
         )
         self.text.setAccessibleName("Text of the lesson")
         self.text.setFrameShape(QTextBrowser.Shape.NoFrame)
-        self.text.document().setIndentWidth(1.5 * self.fontMetrics().height())
-        self.text.document().setDocumentMargin(8)
         browse = IconButton("folder-open-outline", "Open a lesson of your own")
         row = QHBoxLayout()
         row.setContentsMargins(4, 3, 2, 0)
@@ -80,34 +78,23 @@ class LessonPanel(QWidget):
 
     def _restyle(self) -> None:
         """Links take their colour as the text is read, so it is read again, and the place kept."""
-        bar, document = self.text.verticalScrollBar(), self.text.document()
+        bar = self.text.verticalScrollBar()
         share = bar.value() / max(bar.maximum(), 1)
         self._show_lesson()
         # Asking for the size finishes the layout, and so gives the bar its new range.
-        document.size()
+        self.text.document().size()
         bar.setValue(round(share * bar.maximum()))
 
     def _show_lesson(self) -> None:
-        document = self.text.document()
-        self.text.setSearchPaths([str(self.lesson.path.parent)])
-        document.setDefaultFont(self.font())
-        document.setMarkdown(
-            self.lesson.markdown, _Features.MarkdownDialectGitHub | _Features.MarkdownNoHTML
-        )
-        block = document.firstBlock()
-        while block.isValid():
-            spaced = block.blockFormat()
-            spaced.setTopMargin(
-                self.fontMetrics().height() * (0.9 if spaced.headingLevel() else 0.5)
-            )
-            spaced.setBottomMargin(0)
-            QTextCursor(block).setBlockFormat(spaced)
-            block = block.next()
-        self.text.moveCursor(QTextCursor.MoveOperation.Start)
+        for earlier in self.findChildren(LessonPage):
+            earlier.deleteLater()
+        self.text.setDocument(LessonPage(self, self.lesson))
 
     def _follow(self, link: QUrl) -> None:
-        if link.scheme() in ("http", "https"):
-            QDesktopServices.openUrl(link)
+        if link.scheme() in WEB_SCHEMES:
+            question = f"Open this address in your web browser?\n\n{address_of(link)}"
+            if dialogs.choose(self, question, {Button.Open: "Open"}) == Button.Open:
+                QDesktopServices.openUrl(link)
         elif link.scheme() == SCHEME:
             try:
                 cue = Cue.from_link(bytes(link.toEncoded().data()).decode().partition(":")[2])

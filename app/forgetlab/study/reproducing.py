@@ -7,7 +7,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from forgetlab import dialogs
-from forgetlab.jobs import Job
+from forgetlab.jobs import Job, Writing
 from forgetlab.widgets.waiting import Waiting, sparingly
 
 
@@ -29,4 +29,4 @@ def reproduce_papers(window: QWidget) -> None:
             text = f"The report is in {report}. Open it in a web browser."
             dialogs.message(window, text, QMessageBox.Icon.Information).open()
 
-    Waiting(window, "Reproducing the papers…", work, show)
+    Writing(Waiting(window, "Reproducing the papers…", work, show), folder)

@@ -83,9 +83,15 @@ class ByHand(QWidget):
     def act(self, **fields: Any) -> None:
         """Add an Intervention with these fields at the present moment, and play it."""
         self._player.pause()
+        opened = self._document.openings
+
+        def add(place: dict[str, Any]) -> None:
+            # An act is not carried over to an experiment that was opened meanwhile.
+            if opened == self._document.openings:
+                self._add(place | fields)
+
         self._player.do(
-            lambda watcher: watcher.playback.axis.place_of(watcher.playback.moment),
-            lambda place: self._add(place | fields),
+            lambda watcher: watcher.playback.axis.place_of(watcher.playback.moment), add
         )
 
     def _lay_out(self) -> None:

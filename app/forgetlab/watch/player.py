@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QThread, QTimer, Signal
@@ -42,10 +43,15 @@ SPEEDS = (
 USUAL_SPEED = 5
 
 
-class _Order(NamedTuple):
+@dataclass
+class _Order:
+    """A `needed` order is carried out on the run that it was given for, whatever is loaded next."""
+
     command: Command
     then: Callable[[Any], None] | None = None
     on_error: Callable[[Exception], None] | None = None
+    needed: bool = False
+    overtaken: bool = False
 
 
 class Player(QObject):
@@ -117,6 +123,10 @@ class Player(QObject):
         self.selected = item
         self.do(_nothing)
 
+    def select_named(self, name: str, on_error: Callable[[Exception], None]) -> None:
+        self._queue.append(_Order(lambda watcher: watcher.find_item(name), self.select, on_error))
+        self._send()
+
     def show_views(self, owner: QObject, views: Sequence[str]) -> None:
         """Only views that someone shows are built."""
         if self._views.get(owner, []) != views:
@@ -137,8 +147,9 @@ class Player(QObject):
         """Run `command` on the worker, and `then` here with what it returned.
 
         A failure stops the playing, and goes to `on_error` or else out through `failed`.
+        Loading another run drops the commands that have no `then`.
         """
-        self._queue.append(_Order(command, then, on_error))
+        self._queue.append(_Order(command, then, on_error, needed=then is not None))
         self._send()
 
     def close(self) -> None:
@@ -152,8 +163,14 @@ class Player(QObject):
         if self._sampling:
             self._sampling.abandon()
         self._sampling, self._stale = None, self._sent is not None
-        self._queue = [order for order in self._queue if order.then]
-        self._worker.interrupted.set()
+        # A needed order also needs those before it, which load its run.
+        while self._queue and not self._queue[-1].needed:
+            self._queue.pop()
+        earlier = [*(self._sent or []), *self._queue]
+        for order in earlier:
+            order.overtaken = True
+        if not any(order.needed for order in earlier):
+            self._worker.interrupted.set()
         self.loading.emit()
         self.do(command)
 
@@ -193,11 +210,14 @@ class Player(QObject):
         if is_stale:
             self._send()
         else:
-            unclaimed = [failure_in(result) for order, result in outcomes if not order.on_error]
-            if any(map(failure_in, [*reply.results, reply.error])) or not reply.frame:
+            current = [(order, failure_in(got)) for order, got in outcomes if not order.overtaken]
+            if reply.error or not reply.frame or any(error for _, error in current):
                 self._set_playing(False)
-            self._show(reply.frame, next(filter(None, unclaimed), reply.error))
+            unclaimed = (error for order, error in current if error and not order.on_error)
+            self._show(reply.frame, next(unclaimed, reply.error))
         for order, result in outcomes:
+            if order.overtaken and not order.needed:
+                continue
             if order.then and not isinstance(result, Exception):
                 order.then(result)
             elif order.on_error and (error := failure_in(result)):

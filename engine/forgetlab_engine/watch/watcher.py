@@ -51,13 +51,16 @@ class Watcher:
     def __init__(self, should_stop: Callable[[], bool] = lambda: False) -> None:
         self._should_stop = should_stop
         self._scene: Scene | None = None
+        self._why_empty: Exception = ForgetlabError("No run has been loaded yet.")
         self._goal: tuple[Moment, float] | None = None
         self._steps: deque[StepSize] = deque()
         self._seconds = _SECONDS_PER_FRAME
 
     @property
     def scene(self) -> Scene:
-        assert self._scene, "Nothing is loaded."
+        """Without one, whatever stopped the last load stops the command too."""
+        if self._scene is None:
+            raise self._why_empty.with_traceback(None)
         return self._scene
 
     @property
@@ -70,21 +73,16 @@ class Watcher:
 
     def load(self, experiment: Experiment, *, keep_place: bool = False) -> None:
         """With `keep_place`, the new run is taken to the moment that the old one had reached."""
-        check_views("watch.views", experiment.watch.views)
         was = self._whereabouts() if keep_place and self._scene else None
         for lane in self.playback.lanes if self._scene else ():
             lane.release()
         self._scene = None
         self.halt()
-        run, sample = experiment.watch.run, None
-        if run == "typical":
-            sample = spread.other_runs(experiment, self._should_stop, core_count())
-            if not sample.is_complete:
-                raise Stopped
-        number = spread.typical_run(sample) if sample else int(run)
-        self._scene = Scene(Playback(experiment, number, self._should_stop))
-        if sample:
-            self.show_other_runs(sample)
+        try:
+            self._build(experiment)
+        except Exception as error:
+            self._why_empty = error
+            raise
         if was is not None:
             axis = self.playback.axis
             self._head_for(axis.moment_of(was) if was else axis.end, seconds=_SECONDS_TO_CATCH_UP)
@@ -164,6 +162,18 @@ class Watcher:
             self._goal is not None,
             scene.other_runs is not None,
         )
+
+    def _build(self, experiment: Experiment) -> None:
+        check_views("watch.views", experiment.watch.views)
+        run, sample = experiment.watch.run, None
+        if run == "typical":
+            sample = spread.other_runs(experiment, self._should_stop, core_count())
+            if not sample.is_complete:
+                raise Stopped
+        number = spread.typical_run(sample) if sample else int(run)
+        self._scene = Scene(Playback(experiment, number, self._should_stop))
+        if sample:
+            self.show_other_runs(sample)
 
     def _head_for(
         self, moment: Moment, x: float = 0.0, seconds: float = _SECONDS_PER_FRAME
