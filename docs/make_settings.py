@@ -47,12 +47,8 @@ def _row(key: str, declared: FieldInfo) -> str:
         for note in declared.metadata
         if getattr(note, name, None) is not None
     ]
-    needs = [
-        f" Applies when `{other}` is {' or '.join(map(_code, wanted))}."
-        for other, wanted in shown.shown_when.items()
-        if len(wanted) <= 4
-    ]
-    meaning = f"**{declared.title}.** {_text(declared.description or '')}{''.join(needs)}"
+    needs = f" It applies only when {words}." if (words := shown.applies_when.words) else ""
+    meaning = f"**{declared.title}.** {_text(declared.description or '')}{needs}"
     return f"| `{key}` | {_code(declared.default)} | {', '.join(values)} | {meaning} |"
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +15,8 @@ from forgetlab_engine.arrays import Floats
 from forgetlab_engine.charts.chart import Chart
 from forgetlab_engine.errors import ForgetlabError, SettingError, suggest
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.files import save_experiment
+from forgetlab_engine.experiment.files import check_result_path, save_experiment
+from forgetlab_engine.experiment.repairs import Repairs
 from forgetlab_engine.experiment.variants import describe_value
 from forgetlab_engine.patterns import OwnPatterns, readers
 from forgetlab_engine.results import weights
@@ -49,13 +51,15 @@ def load(
     `settings` maps dotted keys, such as "model.hidden_units", to values. `only` names the
     conditions to keep.
     """
-    experiment = target if isinstance(target, Experiment) else open_target(target).experiment
     names = [only] if isinstance(only, str) else list(only)
-    # Picked before the changes, which need not suit the rest, and after, as they may add one.
-    if kept := [name for name in names if name in experiment.condition_names]:
-        experiment = experiment.only(kept)
     given = {key: value for key, value in (("runs", runs), ("seed", seed)) if value is not None}
-    if changes := {**(settings or {}), **given}:
+    changes = {**(settings or {}), **given}
+    if not isinstance(target, Experiment):
+        target = open_target(target, Repairs(changes, names)).experiment
+    # Picked before the changes, which need not suit the rest, and after, as they may add one.
+    kept = [name for name in names if name in target.condition_names]
+    experiment = target.only(kept) if kept else target
+    if changes:
         experiment = experiment.changed(changes)
     return experiment.only(names) if names else experiment
 
@@ -212,6 +216,15 @@ class Results:
     def mean(self, measure: str, condition: str | None = None, at: Swept = None) -> float:
         return self.estimate(measure, condition, at).mean
 
+    def median(self, measure: str, condition: str | None = None, at: Swept = None) -> float:
+        return self.study.median(self._variant(condition, at), self._measure(measure))
+
+    def only_learned(self) -> "Results":
+        """The same runs, of which only those that learned every list enter means and figures."""
+        twin = copy(self)
+        twin.study = self.study.of_runs_that_learned()
+        return twin
+
     def published(
         self, measure: str, condition: str | None = None, at: Swept = None
     ) -> float | None:
@@ -256,6 +269,7 @@ class Results:
         whole = self._opened[1] if self._opened else SavedResult(self.experiment)
         if whole.experiment.changed({"runs": self.experiment.runs}) == self.experiment:
             whole = whole._replace(experiment=self.experiment)
+        check_result_path(Path(path))
         save_result(whole._replace(study=self.study), Path(path))
 
     def export_weights(self, path: str | Path, run: int = 1) -> None:

@@ -113,6 +113,9 @@ def presets_command(name: str | None) -> None:
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Do the runs on the Dask cluster at this address."
 )
+@click.option(
+    "--only-learned", is_flag=True, help="Leave runs that never learned a list out of the means."
+)
 @click.option("--no-figures", is_flag=True, help="Draw no figures.")
 @click.option("--overwrite", is_flag=True, help="Replace other results in the folder.")
 @click.option(
@@ -137,6 +140,7 @@ def run_command(
     only: tuple[str, ...],
     workers: int | None,
     scheduler: str | None,
+    only_learned: bool,
     no_figures: bool,
     overwrite: bool,
     weights: Path | None,
@@ -176,6 +180,7 @@ def run_command(
         for note in experiment.patterns.content.notes:
             click.echo(f"Note: {note}", err=True)
     study = check_folder(out, experiment, overwrite=overwrite, reads=reads) or Study(experiment)
+    study.only_learned = only_learned
     if study.finished:
         click.echo(f"{out} already holds {study.finished:,} of these runs.", err=True)
     problem = _run_until_interrupted(study, Journal(out / PROGRESS, experiment), workers, scheduler)

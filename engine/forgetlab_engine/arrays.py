@@ -1,6 +1,6 @@
 """The kinds of array that the engine passes around, and small helpers for sequences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -22,6 +22,13 @@ def copy_state(state: State) -> State:
 def spread_sample(count: int, most: int) -> Indices:
     """Up to `most` indices, evenly spread over range(count)."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def by_name(array: Floats, names: Sequence[str], wanted: Sequence[str]) -> Floats:
+    """`array`, whose last axis has these `names`, with the `wanted` ones; NaN for any it lacks."""
+    places = {name: place for place, name in enumerate(names)}
+    padded = np.concatenate([array, np.full_like(array, np.nan, shape=(*array.shape[:-1], 1))], -1)
+    return padded[..., [places.get(name, -1) for name in wanted]]
 
 
 def merged_order(orders: Iterable[Iterable[T]]) -> list[T]:

@@ -34,6 +34,9 @@ class Streams(NamedTuple):
         return np.random.SeedSequence(self.seed, spawn_key=(self.run, purpose, *address))
 
 
+ANY_RUN = Streams(0, 1)
+
+
 class Substreams:
     """Many streams for one purpose, at a tenth of the cost of seeding a generator for each."""
 

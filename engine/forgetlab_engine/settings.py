@@ -1,8 +1,8 @@
 """Settings are declared once; forms, file keys, validation and the reference follow from them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar, cast, get_origin
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, cast, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.fields import FieldInfo
@@ -23,13 +23,23 @@ _IN_PLAIN_WORDS = {
 }
 
 
+class When(NamedTuple):
+    """`words` complete "It applies only when ...". `holds` is asked of a run's whole Setup."""
+
+    words: str
+    holds: Callable[[Any], object]
+
+
+ALWAYS = When("", lambda setup: True)
+
+
 @dataclass(frozen=True)
 class Presentation:
     """How a form shows a setting."""
 
     main: bool = False
     choices: Mapping[str, str] = field(default_factory=dict)
-    shown_when: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    applies_when: When = ALWAYS
 
 
 def setting(
@@ -39,17 +49,17 @@ def setting(
     *,
     main: bool = False,
     choices: Mapping[str, str] | None = None,
-    shown_when: Mapping[str, tuple[Any, ...]] | None = None,
+    applies_when: When = ALWAYS,
     **bounds: Any,
 ) -> Any:
     """Declare a setting.
 
     `main` settings are always in view, and the rest fold away. `choices` maps each value of a
-    Literal to its label. `shown_when` maps a sibling setting to the values at which this one has
-    an effect. `bounds` are pydantic's (ge, le, min_length, ...).
+    Literal to its label. `applies_when` says when it has an effect; otherwise it is hidden, and
+    cannot be varied. `bounds` are pydantic's (ge, le, min_length, ...).
     """
     declared = Field(default, title=label, description=help, **bounds)
-    declared.metadata.append(Presentation(main, choices or {}, shown_when or {}))
+    declared.metadata.append(Presentation(main, choices or {}, applies_when))
     return declared
 
 
@@ -145,11 +155,30 @@ class Part(Settings):
             return f"The kind '{cls.kind}' has none. Choose another kind, or remove the setting."
         return suggest(key, [*cls.model_fields, "kind"])
 
+    def defaults_for(self, setup: Any) -> dict[str, Any]:
+        """Values that suit this Setup better than the declared defaults, for settings left out."""
+        return {}
+
+    def notes(self, setup: Any) -> list[str]:
+        """Sentences on what these settings come to in this Setup, where that is not plain."""
+        return []
+
+    def completed(self, defaults: Mapping[str, Any]) -> Self:
+        """With these in place of the declared defaults. They still count as left out."""
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        return self.model_construct(set(given), **{**defaults, **given})
+
     def as_table(self) -> dict[str, Any]:
         return {"kind": self.kind, **self.model_dump(mode="json")}
 
 
 P = TypeVar("P", bound=Part)
+
+
+def shared_settings(part: Part, kind: type[Part]) -> set[str]:
+    """Those that `kind` inherits from the same class as `part` does."""
+    bases = (base for base in kind.__mro__ if issubclass(base, Part) and isinstance(part, base))
+    return set(next(bases).model_fields)
 
 
 class Registry(Generic[P]):
@@ -186,10 +215,8 @@ class Registry(Generic[P]):
     def changed(self, part: P, changes: Mapping[str, Any]) -> P:
         """`part` with changes. A new kind keeps the settings that it inherits with the old one."""
         kind = self[changes.get("kind", part.kind)]
-        shared = next(
-            base for base in kind.__mro__ if issubclass(base, Part) and isinstance(part, base)
-        )
-        kept = {name: getattr(part, name) for name in shared.model_fields}
+        given = shared_settings(part, kind) & part.model_fields_set
+        kept = {name: getattr(part, name) for name in given}
         return self.parse({**kept, **changes, "kind": kind.kind})
 
 

@@ -5,9 +5,9 @@ from forgetlab_engine.charts.chart import Line, Rule
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import load_experiment
+from forgetlab_engine.measures.scoring import CURVE_KINDS
 from forgetlab_engine.results.study_charts import declared_charts, standard_charts
 from forgetlab_engine.study import Study, run_study
-from forgetlab_engine.study.records import CURVE_KINDS
 from forgetlab_engine.study.runner import run_batch
 from forgetlab_resources import presets
 

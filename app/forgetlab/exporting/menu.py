@@ -52,7 +52,10 @@ class ExportMenu(QMenu):
         self._player.pause()
         style, current, frame = remembered_style(), self._shelf.current, self._player.frame
         if self._modes.is_study and current:
-            study, charts = current.study.copy(), self._modes.study.results.charts()
+            study, charts = (
+                self._modes.study.results.as_shown(current.study),
+                self._modes.study.results.charts(),
+            )
             if target := self._ask_folder(study.experiment.name):
                 self._write(
                     target,
@@ -103,7 +106,9 @@ class ExportMenu(QMenu):
 
     def copy_methods(self) -> None:
         if current := self._shelf.current:
-            QGuiApplication.clipboard().setText(methods_paragraph(current.study))
+            QGuiApplication.clipboard().setText(
+                methods_paragraph(self._modes.study.results.as_shown(current.study))
+            )
             self.noted.emit("Copied the methods paragraph")
 
     def _list(self) -> None:

@@ -1,33 +1,21 @@
 """An experiment moved onto users' own patterns, with as little else changed as lets it run."""
 
-import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import combinations
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from forgetlab.panels.preset_chooser import preset_summaries
-from forgetlab_engine.arrays import spread_sample
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.variants import describe_value, label_of, value_of
-from forgetlab_engine.models.backprop import Backprop
-from forgetlab_engine.patterns import Shape
+from forgetlab_engine.experiment.defaults import FORMAT
+from forgetlab_engine.experiment.variants import describe_value, label_of, setting_keys, value_of
 from forgetlab_engine.patterns.own import OwnPatterns
 from forgetlab_engine.patterns.readers.bounds import listed
 
 _NAME = "Own patterns"
 # In the order in which they are given up.
 _PARTS = "scoring", "protocol", "rehearsal", "model"
-_EPOCHS = "protocol.max_epochs", "protocol.overtraining", "protocol.new_overtraining"
-_MOST_HIDDEN_UNITS = 100
-# Some seconds of one core, for one list.
-_WEIGHT_UPDATES_PER_LIST = 2e10
-_LEAST_EPOCHS = 5
-# A step moves a hidden unit's net input by the rate times the input's squared length.
-_LARGEST_STEP = 5.0
 
 
 class Fitted(NamedTuple):
@@ -40,7 +28,7 @@ class Fitted(NamedTuple):
 def fit(before: Experiment, source: OwnPatterns, origin: str = "") -> Fitted:
     """`origin` names the files, and is empty for patterns that were edited."""
     plain = {"patterns": source, "paper": "", "conditions": {}, "sweep": {}, "watch": {}}
-    plain |= {"figures": (), "interventions": ()} | _wording(before, origin)
+    plain |= {"format": FORMAT, "figures": (), "interventions": ()} | _wording(before, origin)
     after = next(_fitting(before, plain))
     changes = [
         f"The {part} is now “{_label(after, part)}”, with its usual settings: “"
@@ -49,12 +37,15 @@ def fit(before: Experiment, source: OwnPatterns, origin: str = "") -> Fitted:
         if getattr(after, part) != getattr(before, part)
     ]
     after = _with_extras(before, after)
-    for key, value in _sizes(before, after, source).items():
-        old = value_of(after.base, key)
-        if sized := _tried(after, {key: value}):
-            after, label = sized, label_of(after.base, key)
-            changes.append(f"{label}: {describe_value(value)} (was {describe_value(old)}).")
-    return Fitted(after, changes + _losses(before, after))
+    for key, value in _sizes(before, after).items():
+        if value != value_of(after.base, key):
+            after = _tried(after, {key: value}) or after
+    for key in setting_keys(after.base):
+        old, new = (describe_value(value_of(one.base, key)) for one in (before, after))
+        part = key.partition(".")[0]
+        if old != new and type(getattr(before, part)) is type(getattr(after, part)):
+            changes.append(f"{label_of(after.base, key)}: {new} (was {old}).")
+    return Fitted(after, changes + after.notes + _losses(before, after))
 
 
 def _tried(experiment: Experiment, changes: Mapping[str, Any]) -> Experiment | None:
@@ -126,36 +117,19 @@ def _is_alike(before: Experiment, after: Experiment) -> bool:
     )
 
 
-def _sizes(before: Experiment, after: Experiment, source: OwnPatterns) -> dict[str, Any]:
-    """A network that was set up for layers of these sizes is left alone."""
-    model, shape, old = after.model, source.shape(), before.patterns.shape()
-    same_layers = (old.inputs, old.outputs) == (shape.inputs, shape.outputs)
-    if not isinstance(model, Backprop) or (same_layers and shape.items <= 2 * old.items):
+def _sizes(before: Experiment, after: Experiment) -> dict[str, Any]:
+    """The engine's own choices, in place of values that were meant for other patterns."""
+    shape, old = after.patterns.shape(), before.patterns.shape()
+    if (old.inputs, old.outputs) == (shape.inputs, shape.outputs) and shape.items <= 2 * old.items:
         return {}
-    units, longest = shape.inputs + shape.outputs, max(shape.lists)
-    wanted = min(_MOST_HIDDEN_UNITS, max(units // 2, round(5 * math.sqrt(longest))))
-    hidden = max(model.hidden_units, wanted)
-    sizes: dict[str, Any] = {"model.hidden_units": hidden} if hidden > model.hidden_units else {}
-    sample = source.patterns.inputs[spread_sample(shape.items, 200)]
-    length = float(np.square(sample, dtype=float).sum(axis=1).mean())
-    rate = min(model.learning_rate, _LARGEST_STEP / (length or 1))
-    if model.loss == "squared" and not model.target_margin:
-        # Outputs that one list drove to the wrong end have no slope left, and the next list is
-        # never learned. Cross-entropy leaves out that slope, which is at most a quarter.
-        sizes["model.loss"], rate = "cross-entropy", rate / 4
-    if rate < model.learning_rate:
-        sizes["model.learning_rate"] = float(f"{rate:.1g}")
-    epochs = _affordable_epochs(shape, hidden)
-    if after.protocol.max_epochs == _affordable_epochs(old, model.hidden_units) < epochs:
-        # It was cut for larger patterns.
-        usual = type(after.protocol).model_fields["max_epochs"].default
-        sizes["protocol.max_epochs"] = min(usual, epochs)
-    return sizes | {key: epochs for key in _EPOCHS if (value_of(after.base, key) or 0) > epochs}
-
-
-def _affordable_epochs(shape: Shape, hidden: int) -> int:
-    each = max(shape.lists) * (shape.inputs + shape.outputs) * hidden
-    return max(_LEAST_EPOCHS, int(_WEIGHT_UPDATES_PER_LIST / each))
+    sizes = {}
+    for section in "model", "protocol":
+        part = getattr(after, section)
+        as_left_out = part.model_construct(set(), **dict(part))
+        sizes |= {
+            f"{section}.{key}": to for key, to in as_left_out.defaults_for(after.base).items()
+        }
+    return sizes
 
 
 def _losses(before: Experiment, after: Experiment) -> list[str]:

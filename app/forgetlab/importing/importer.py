@@ -21,7 +21,6 @@ from forgetlab_engine.results.archive import SUFFIX
 
 if TYPE_CHECKING:
     from forgetlab.importing.dialog import ImportDialog
-    from forgetlab.importing.proposal import Proposal
     from forgetlab.importing.sheet import Sheet
 
 _EXPERIMENTS = ".toml", SUFFIX
@@ -90,7 +89,7 @@ class Importer(QObject):
         from forgetlab.importing.dialog import ImportDialog
 
         dialog = ImportDialog(self._window, self._begin())
-        dialog.verdict.confirmed.connect(lambda proposal: self._take(proposal, "Import patterns"))
+        dialog.verdict.confirmed.connect(lambda fitted: self._take(fitted, "Import patterns"))
         dialog.open()
         return dialog
 
@@ -123,11 +122,10 @@ class Importer(QObject):
 
         self._preparing = None
         editor = PatternEditor(self._window, self._begin(), sheet)
-        editor.verdict.confirmed.connect(lambda proposal: self._take(proposal, "Edit patterns"))
+        editor.verdict.confirmed.connect(lambda fitted: self._take(fitted, "Edit patterns"))
         editor.open()
 
-    def _take(self, proposal: "Proposal", what: str) -> None:
-        experiment = proposal.fitted.experiment
+    def _take(self, experiment: Experiment, what: str) -> None:
         self._player.selected = None
         self._document.edit(experiment, what)
         # An edit keeps its place in the run, but new patterns are watched from the start.

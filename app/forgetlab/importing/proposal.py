@@ -24,11 +24,12 @@ class Wishes(NamedTuple):
 
 
 class Proposal(NamedTuple):
+    """`fitted` is None while the targets are out of the outputs' reach."""
+
     patterns: PatternSet
-    fitted: Fitted
+    fitted: Fitted | None
     warnings: list[str]
     notes: tuple[str, ...]
-    out_of_reach: bool
 
 
 def propose(
@@ -46,8 +47,8 @@ def propose(
     warnings = [reach] * bool(reach) + readers.describe_conflicts(patterns)
     if should_stop():
         raise readers.ReadingStopped
-    fitted = fit(experiment, OwnPatterns.of(patterns, origin or "the table editor"), origin)
-    return Proposal(patterns, fitted, warnings, notes, bool(reach))
+    source = OwnPatterns.of(patterns, origin or "the table editor")
+    return Proposal(patterns, None if reach else fit(experiment, source, origin), warnings, notes)
 
 
 def _in_order(patterns: PatternSet, order: Sequence[str]) -> PatternSet:

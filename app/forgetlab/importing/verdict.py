@@ -158,8 +158,10 @@ class Verdict(QWidget):
         if unseen := np.count_nonzero(patterns.lists == HELD_OUT):
             self.lists.addItem(f"Unseen: only scored ({unseen:,})")
         self.lists.setCurrentRow(current)
-        self.rescale.setVisible(proposal.out_of_reach or self._wishes.rescale)
-        self._remark(proposal.warnings, proposal.notes, proposal.fitted.changes)
+        fitted = proposal.fitted
+        self.rescale.setVisible(fitted is None or self._wishes.rescale)
+        self.go.setEnabled(fitted is not None)
+        self._remark(proposal.warnings, proposal.notes, fitted.changes if fitted else ())
         if self._is_wanted:
             self._confirm()
 
@@ -188,5 +190,5 @@ class Verdict(QWidget):
 
     def _confirm(self) -> None:
         self._is_wanted = self.proposal is None
-        if self.proposal:
-            self.confirmed.emit(self.proposal)
+        if self.proposal and self.proposal.fitted:
+            self.confirmed.emit(self.proposal.fitted.experiment)

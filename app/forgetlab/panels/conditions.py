@@ -249,6 +249,8 @@ class ConditionsEditor(QWidget):
         for section in SECTIONS:
             submenu = menu.addMenu(section.capitalize())
             for key, declared in draft.fields(section, self.selected).items():
+                if not draft.applies(Place(key, self.selected)):
+                    continue
                 title = "Kind" if key.endswith(".kind") else declared.title or key
                 action = submenu.addAction(menu_text(title))
                 action.setData(key)

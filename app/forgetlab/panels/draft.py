@@ -13,7 +13,7 @@ from forgetlab.panels.pending import PendingEdits
 from forgetlab.panels.row import FieldState
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.variants import REGISTRIES, SECTIONS
+from forgetlab_engine.experiment.variants import REGISTRIES, SECTIONS, value_of
 from forgetlab_engine.settings import Settings, setting
 from forgetlab_engine.wording import capitalised
 
@@ -141,6 +141,12 @@ class Draft:
         return FieldState(
             value, self.problem(place), place in self.pending.edits, help=" ".join(about.split())
         )
+
+    def applies(self, place: Place) -> bool:
+        """A setting that no variant has yet, as its kind is waiting, is taken to apply."""
+        experiment = self.experiment
+        is_had = any(value_of(one.setup, place.key) is not None for one in experiment.variants)
+        return not is_had or experiment.applies(*place)
 
     def problem(self, place: Place) -> str:
         if place not in self.pending.edits:

@@ -271,4 +271,8 @@ class ExperimentPanel(QWidget):
         mark = mark_for(experiment, key, declared)
         if state.pending and mark.sign:
             mark = Mark("!", "Not in effect yet. Escape takes it back.", "alert")
-        return state._replace(mark=mark, lock=lock_for(experiment, key))
+        # A refusal may be mended by a setting that only the refused edit would bring out.
+        section = key.partition(".")[0]
+        waits = any(place.key.startswith(f"{section}.") for place in self._draft.pending.errors)
+        applies = section not in SECTIONS or waits or self._draft.applies(Place(key))
+        return state._replace(mark=mark, lock=lock_for(experiment, key), applies=applies)

@@ -64,7 +64,7 @@ class FieldList(QWidget):
             state = states[key]
             newly_refused = state.problem and not (row.state and row.state.problem)
             row.show_state(state)
-            row.setVisible(state.pending or self._has_effect(row, states))
+            row.setVisible(state.pending or state.applies)
             if newly_refused and self._is_folded(row):
                 self.fold.set_open(True)
         folded = filter(self._is_folded, self.rows.values())
@@ -92,15 +92,6 @@ class FieldList(QWidget):
 
     def _is_folded(self, row: FieldRow) -> bool:
         return self._folded and not _shown(row).main
-
-    def _has_effect(self, row: FieldRow, states: Mapping[str, FieldState]) -> bool:
-        section, dot, _ = row.key.rpartition(".")
-        return all(
-            (sibling := states.get(section + dot + name)) is None
-            or sibling.lock is not None
-            or sibling.value in values
-            for name, values in _shown(row).shown_when.items()
-        )
 
 
 def _shown(row: FieldRow) -> Presentation:

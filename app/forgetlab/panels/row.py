@@ -37,6 +37,7 @@ class FieldState(NamedTuple):
     mark: Mark = Mark()
     lock: Lock | None = None
     help: str = ""
+    applies: bool = True
 
 
 class FieldRow(QWidget):

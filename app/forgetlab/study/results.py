@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSizePolicy, QWidget
 
 from forgetlab.document import Document
 from forgetlab.jobs import Job
@@ -29,6 +29,7 @@ from forgetlab_engine.charts.picking import Pick
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.results.series import LabelledStudy, empty_chart
 from forgetlab_engine.results.summary import describe_failures
+from forgetlab_engine.study import Study
 
 _WELCOME = (
     "One run can mislead. A study runs each condition many times,\n"
@@ -65,6 +66,12 @@ class Results(QWidget):
             row.addWidget(box)
         row.insertWidget(2, self._joint)
         row.addStretch()
+        self.only_learned = QCheckBox("Only runs that learned")
+        self.only_learned.setToolTip(
+            tooltip("Leave out of the means any run that never learned a list.")
+        )
+        self.only_learned.toggled.connect(lambda: self.choose())
+        row.addWidget(self.only_learned)
         self.pane, self.table = ChartPane(QWidget()), SummaryTable()
         self.caption, self.failures = Note(tone="muted"), Note(tone="alert")
         self.origin = Note(bold=True)
@@ -90,6 +97,10 @@ class Results(QWidget):
 
     def charts(self) -> list[Chart]:
         return [self.shown.chart] if self.shown and self.shown.chart.panels else []
+
+    def as_shown(self, study: Study) -> Study:
+        """A copy, for another thread, whose means are of the runs that are chosen here."""
+        return study.of_runs_that_learned() if self.only_learned.isChecked() else study.copy()
 
     def choose(self, **changes: str) -> None:
         self._choice = self._choice._replace(**changes)
@@ -124,7 +135,7 @@ class Results(QWidget):
         if current is None:
             self._say(_WELCOME)
             return
-        studies = [LabelledStudy(one.label, one.study.copy()) for one in kept]
+        studies = [LabelledStudy(one.label, self.as_shown(one.study)) for one in kept]
         study, choice = studies[kept.index(current)].study, self._choice
         self._is_building, self._began = True, time.perf_counter()
         Job(self, lambda job: build(study, studies, choice), self._show, self._fail)
@@ -185,6 +196,7 @@ class Results(QWidget):
                 self.choosers[field].setToolTip(tooltip(measure.label, measure.definition))
         self._joint.setText("against" if view == SCATTER else "minus")
         self._joint.setVisible(view == SCATTER or has_baseline)
+        self.only_learned.setVisible(shown.has_unlearned or self.only_learned.isChecked())
         self._header.setVisible(bool(labels))
 
     def _pick(self, found: Pick | None) -> None:

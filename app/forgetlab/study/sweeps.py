@@ -23,11 +23,12 @@ _RANGE = re.compile(
 
 
 def sweepable(experiment: Experiment) -> dict[str, FieldInfo | None]:
-    """The settings that every condition has and none overrides, and any already swept."""
+    """Settings that every condition has, none overrides and some uses, and any already swept."""
     variants = experiment.variants
     setups = [one.setup for one in variants[:: len(variants) // len(experiment.condition_names)]]
     shared = set.intersection(*(set(setting_keys(setup)) for setup in setups))
-    keys = [k for k in setting_keys(setups[0]) if k in shared and not experiment.overriding(k)]
+    free = (k for k in setting_keys(setups[0]) if k in shared and not experiment.overriding(k))
+    keys = filter(experiment.applies, free)
     return {key: declaration_of(setups[0], key) for key in [*keys, *experiment.sweep]}
 
 

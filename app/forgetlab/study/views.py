@@ -1,12 +1,12 @@
 """What can be shown of studies. It is built off the window's thread, and has no Qt in it."""
 
-import math
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from forgetlab_engine.charts.chart import Chart
 from forgetlab_engine.measures.measure import Measure
+from forgetlab_engine.measures.scoring import CURVE_LABELS
+from forgetlab_engine.results import summary
 from forgetlab_engine.results.curve_charts import curves_chart
 from forgetlab_engine.results.series import Entry, LabelledStudy, empty_chart, entries_of, stacked
 from forgetlab_engine.results.study_charts import (
@@ -20,16 +20,14 @@ from forgetlab_engine.results.tables import summary_table
 from forgetlab_engine.study import Study
 
 MEASURE, DIFFERENCE, SCATTER, TABLE = "measure", "difference", "scatter", "table"
-ACCURACY, ERROR = "accuracy", "error"
 VIEWS = {
     MEASURE: "Any measure",
     DIFFERENCE: "Paired differences",
     SCATTER: "One measure against another",
-    ACCURACY: "Mean curves: items correct",
-    ERROR: "Mean curves: error",
+    **{kind: f"Curves: {label.lower()}" for kind, label in CURVE_LABELS.items()},
     TABLE: "Summary table",
 }
-OVERLAID = (MEASURE, SCATTER, ACCURACY, ERROR, TABLE)
+OVERLAID = (MEASURE, SCATTER, *CURVE_LABELS, TABLE)
 _FIGURE = "figure:"
 _MOST_ROWS = 5000
 
@@ -58,18 +56,13 @@ class Shown(NamedTuple):
     chart: Chart
     rows: list[Row]
     entries: list[Entry]
+    has_unlearned: bool
 
 
 def build(study: Study, studies: Sequence[LabelledStudy], wanted: Choice) -> Shown:
     """`study` is the chosen one among `studies`, which are overlaid where the view allows."""
-    figures = {
-        _FIGURE + chart.name: chart
-        for chart in standard_charts(study)
-        if not chart.name.startswith("curves-")
-    }
-    views = {
-        key: re.sub(r" \([^(]* each\)$", "", one.title) for key, one in figures.items()
-    } | VIEWS
+    figures = {_FIGURE + chart.name: chart for chart in standard_charts(study, curves=False)}
+    views = {key: one.title for key, one in figures.items()} | VIEWS
     leading, offered = leading_measures(study), list(views)
     measures = {one.name: one for one in leading}
     for _, other in studies:
@@ -86,7 +79,16 @@ def build(study: Study, studies: Sequence[LabelledStudy], wanted: Choice) -> Sho
     entries = entries_of(drawn)
     chart = figures.get(choice.view) or _chart(drawn, choice)
     rows = _rows(entries, measures) if choice.view == TABLE else []
-    return Shown(choice, views, measures, baselines, chart, rows, entries)
+    return Shown(
+        choice,
+        views,
+        measures,
+        baselines,
+        chart,
+        rows,
+        entries,
+        any(one.has_unlearned for _, one in drawn),
+    )
 
 
 def _pick(wanted: str, offered: Sequence[str]) -> str:
@@ -106,29 +108,17 @@ def _chart(studies: Sequence[LabelledStudy], choice: Choice) -> Chart:
         return scatter_chart(studies, choice.across, choice.measure)
     if choice.view == TABLE:
         return Chart("summary", "Summary", "", (), lambda: stacked(studies, summary_table))
-    return curves_chart(studies, "accuracy" if choice.view == ACCURACY else "error")
+    return curves_chart(studies, choice.view)
 
 
-COLUMNS = ("Measure", "Condition", "Mean", "95% interval", "n", "Published", "At cap")
+COLUMNS = ("Measure", "Condition", *summary.COLUMNS)
 
 
 def _rows(entries: Sequence[Entry], measures: dict[str, Measure]) -> list[Row]:
     rows, published = [], [entry.study.published(entry.place) for entry in entries]
     for name, measure in list(measures.items())[: max(1, _MOST_ROWS // len(entries))]:
         for entry, paper in zip(entries, published, strict=True):
-            own = entry.study.measures([entry.place]).get(name)
-            if own is None:
-                continue
-            mean, low, high, n = entry.study.estimate(entry.place, name)
-            values = entry.study.values(entry.place, name)
-            cells = (
-                measure.label,
-                entry.title,
-                measure.format(mean),
-                "" if math.isnan(low) else f"{measure.format(low)} to {measure.format(high)}",
-                f"{n:,}",
-                measure.format(paper[name]) if name in paper else "",
-                "" if own.cap is None else f"{int((values >= own.cap).sum()):,}",
-            )
-            rows.append(Row(measure, cells))
+            if entry.study.measure(entry.place, name):
+                cells = summary.summary_cells(entry.study, entry.place, measure, paper)
+                rows.append(Row(measure, (measure.label, entry.title, *cells)))
     return rows

@@ -177,7 +177,8 @@ class Chart:
     """Panels fill a grid row by row, with `row_heights` as relative sizes if given.
 
     `name` serves as a file name, and `caption` says how to read the chart. With no panels, the
-    caption says why there is nothing to show. `table` gives the numbers behind it.
+    caption says why there is nothing to show. `table` gives the numbers behind it, and `basis`
+    how many runs, for the title of a figure that must stand alone.
     """
 
     name: str
@@ -187,6 +188,11 @@ class Chart:
     table: Callable[[], Table] = no_table
     columns: int = 1
     row_heights: tuple[float, ...] = ()
+    basis: str = ""
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.title} ({self.basis})" if self.basis else self.title
 
     def legend(self) -> list[Keyed]:
         """The first layer with each label."""

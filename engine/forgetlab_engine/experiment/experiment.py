@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import product
 from typing import Any, Self
@@ -17,13 +18,22 @@ from pydantic import (
 
 from forgetlab_engine import limits
 from forgetlab_engine.errors import SettingError, suggest
+from forgetlab_engine.experiment.defaults import (
+    FORMAT,
+    FORMATS,
+    completed,
+    keeps_its_format,
+    spelt_out,
+)
 from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.experiment.published import paper_names
 from forgetlab_engine.experiment.variants import (
     REGISTRIES,
     SECTIONS,
     Variant,
+    applies,
     changed_setup,
+    idle_error,
     value_of,
 )
 from forgetlab_engine.experiment.watch_choice import WatchChoice
@@ -33,10 +43,10 @@ from forgetlab_engine.patterns import OwnPatterns, PatternSource
 from forgetlab_engine.patterns.own import implying_own
 from forgetlab_engine.protocols import TrainingProtocol
 from forgetlab_engine.rehearsal import Rehearsal
-from forgetlab_engine.settings import Settings, flatten, plain_key, setting
+from forgetlab_engine.settings import Settings, flatten, plain_key, setting, shared_settings
 from forgetlab_engine.simulation import Intervention, Setup
+from forgetlab_engine.wording import uncapitalised
 
-FORMAT = 1
 SOLE_CONDITION = "main"
 MAX_SEED = 2**63 - 1
 
@@ -48,7 +58,7 @@ class Experiment(Settings):
     to compare with.
     """
 
-    format: int = FORMAT
+    format: int = FORMAT  # Lower only for an old record that today's defaults would change.
     name: str = "Untitled"
     description: str = ""
     paper: str = ""
@@ -90,9 +100,11 @@ class Experiment(Settings):
         """Checked first, as a newer file may well hold keys that are unknown here."""
         keys = {plain_key(key): key for key in given} if isinstance(given, Mapping) else {}
         number = given[keys["format"]] if "format" in keys else FORMAT
-        if str(number).strip() != str(FORMAT):
-            problem = f"this version of Forgetlab reads format {FORMAT}, not {number!r:.20}."
+        if str(number).strip() not in map(str, FORMATS):
+            problem = f"this version of Forgetlab reads up to format {FORMAT}, not {number!r:.20}."
             raise SettingError("format", f"{problem} A higher number needs a newer Forgetlab.")
+        if "format" in keys and not keeps_its_format({key: given[keys[key]] for key in keys}):
+            return {**given, keys["format"]: FORMAT}
         return given
 
     @classmethod
@@ -172,10 +184,9 @@ class Experiment(Settings):
         self._refuse_overridden(self.sweep, "swept")
         for name in self.watch.conditions:
             self.check_condition("watch.conditions", name)
-        points = [dict(zip(self.sweep, at, strict=True)) for at in product(*self.sweep.values())]
-        self._variants = tuple(
-            self._variant(name, point) for name in self.condition_names for point in points
-        )
+        self._expand(self.base, self.format)
+        if self.format < FORMAT:
+            self._upgrade_if_harmless()
         for key, values in self.sweep.items():
             if len({repr(variant.swept[key]) for variant in self._variants}) < len(values):
                 raise SettingError(f"sweep.{key}", "has a value twice. Remove one.")
@@ -203,6 +214,25 @@ class Experiment(Settings):
     def varied_keys(self) -> list[str]:
         overridden = [key for name in self.conditions for key in self.overrides(name)]
         return list(dict.fromkeys([*overridden, *self.sweep]))
+
+    @property
+    def notes(self) -> list[str]:
+        """What the settings come to where that is not plain, by condition where they differ."""
+        found: dict[str, dict[str, None]] = {}
+        for variant in self.variants:
+            for section in REGISTRIES:
+                for note in getattr(variant.setup, section).notes(variant.setup):
+                    found.setdefault(note, {})[variant.title] = None
+        everywhere = len({variant.title for variant in self.variants})
+        return [
+            note if len(titles) == everywhere else f"{'; '.join(titles)}: {uncapitalised(note)}"
+            for note, titles in found.items()
+        ]
+
+    def applies(self, key: str, condition: str = "") -> bool:
+        """Whether the setting has an effect in this condition, or else in any."""
+        chosen = (one for one in self.variants if condition in ("", one.condition))
+        return any(applies(variant.setup, key) for variant in chosen)
 
     def overrides(self, condition: str) -> dict[str, Any]:
         values = self.conditions.get(condition, {})
@@ -264,10 +294,10 @@ class Experiment(Settings):
         return self.changed({"conditions": kept, "watch.conditions": watched, "figures": figures})
 
     def as_table(self) -> dict[str, Any]:
-        """The experiment as a file holds it, with every setting spelt out."""
+        """The experiment as a file holds it, with every setting spelt out that all share."""
         simple = ["format", "name", "description", "paper", "seed", "runs", "curve_points"]
         table = {name: getattr(self, name) for name in simple}
-        table |= {section: getattr(self, section).as_table() for section in REGISTRIES}
+        table |= {section: self._section_table(section) for section in REGISTRIES}
         table |= self.model_dump(mode="json", include={"scoring", "conditions"})
         table["sweep"] = {key: list(map(_plain, values)) for key, values in self.sweep.items()}
         table |= self.model_dump(mode="json", include={"watch", "figures"}, exclude_defaults=True)
@@ -286,6 +316,49 @@ class Experiment(Settings):
             mend = suggest(name, self.condition_names)
             raise SettingError(key, f"there is no condition '{name}'. {mend}")
         return name
+
+    def _section_table(self, section: str) -> dict[str, Any]:
+        """What was left out stays so if it is suited to each variant, as no one value says that."""
+        part, table = getattr(self, section), getattr(self, section).as_table()
+        left_out = (type(part).model_fields.keys() - part.model_fields_set) & table.keys()
+        for variant in self.variants:
+            own = getattr(variant.setup, section)
+            inherited = shared_settings(part, type(own)) & left_out - own.model_fields_set
+            if any(getattr(own, name) != getattr(part, name) for name in inherited):
+                return {key: table[key] for key in table if key not in left_out}
+        return table
+
+    def _expand(self, base: Setup, format: int) -> None:
+        """Complete the base, and make the variants from it."""
+        base = completed(base, format)
+        self.__dict__.update(
+            {section: getattr(base, section) for section in SECTIONS}, format=format
+        )
+        points = [dict(zip(self.sweep, at, strict=True)) for at in product(*self.sweep.values())]
+        self._variants = tuple(
+            self._variant(name, point) for name in self.condition_names for point in points
+        )
+        if format == FORMAT:
+            self._refuse_idle()
+
+    def _upgrade_if_harmless(self) -> None:
+        """So that later edits of an old record get today's defaults and checks."""
+        base, format, setups = self.base, self.format, [one.setup for one in self.variants]
+        with suppress(SettingError):
+            self._expand(spelt_out(base), FORMAT)
+            if [one.setup for one in self.variants] == setups:
+                return
+        self._expand(base, format)
+
+    def _refuse_idle(self) -> None:
+        for key in self.sweep:
+            if not self.applies(key):
+                raise idle_error(self.variants[0].setup, key, "sweep")
+        for first in self.variants[:: len(self.variants) // len(self.condition_names)]:
+            for key in self.overrides(first.condition):
+                is_varied = value_of(first.setup, key) != value_of(self.base, key)
+                if is_varied and not self.applies(key, first.condition):
+                    raise idle_error(first.setup, key, f"conditions.{first.condition}")
 
     def _refuse_overridden(self, keys: Iterable[str], verb: str) -> None:
         for key in keys:
@@ -313,8 +386,10 @@ class Experiment(Settings):
         overrides = self.overrides(condition)
         try:
             self._refuse_other_files({**point, **overrides})
-            setup = changed_setup(self.base, {**point, **overrides})
+            setup = completed(changed_setup(self.base, {**point, **overrides}), self.format)
             setup.check()
+            if self.format == FORMAT:
+                setup.check_worth_running()
         except SettingError as error:
             if error.key in overrides:
                 raise SettingError(f"conditions.{condition}.{error.key}", error.problem) from None

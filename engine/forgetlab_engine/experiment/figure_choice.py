@@ -12,6 +12,16 @@ from forgetlab_engine.measures.scoring import Scoring
 from forgetlab_engine.settings import Settings, plain_key
 
 _MOST_MEASURES = 16
+# For the kinds that take just so many.
+_MEASURES = {
+    "curves": 0,
+    "matrix": 0,
+    "spread": 1,
+    "heatmap": 1,
+    "survival": 1,
+    "relation": 2,
+    "scatter": 2,
+}
 
 
 class FigureChoice(Settings):
@@ -22,12 +32,23 @@ class FigureChoice(Settings):
     """
 
     name: str
-    kind: Literal["lines", "spread", "grouped", "profile", "relation", "curves", "matrix"]
+    kind: Literal[
+        "lines",
+        "spread",
+        "grouped",
+        "profile",
+        "relation",
+        "curves",
+        "matrix",
+        "heatmap",
+        "scatter",
+        "survival",
+    ]
     title: str = ""
     measures: tuple[str, ...] = ()
     tracks: tuple[str, ...] = ()
     phases: tuple[str, ...] = ()
-    quantity: Literal["accuracy", "error"] = "accuracy"
+    quantity: Literal["accuracy", "error", "mean-error"] = "accuracy"
     points: tuple[ReferencePoint, ...] = ()
     conditions: tuple[str, ...] = ()
     across: str = ""
@@ -38,6 +59,13 @@ class FigureChoice(Settings):
     reference: float | None = None
     reference_label: str = "Reference"
     published: bool = True
+    only_learned: bool = False
+    differences: bool = False
+    minus: str = ""
+
+    @property
+    def fewest_measures(self) -> int:
+        return _MEASURES.get(self.kind, 1)
 
     @field_validator("name")
     @classmethod
@@ -71,14 +99,19 @@ class FigureChoice(Settings):
 
     @model_validator(mode="after")
     def _has_what_its_kind_needs(self) -> Self:
-        sizes = {"curves": (0, 0), "matrix": (0, 0), "relation": (2, 2), "spread": (1, 1)}
-        least, most = sizes.get(self.kind, (1, _MOST_MEASURES))
+        least, most = self.fewest_measures, _MEASURES.get(self.kind, _MOST_MEASURES)
         if not least <= len(self.measures) <= most:
             wanted = least if least == most else f"{least} to {most}"
             problem = f"the kind '{self.kind}' takes {wanted}, not {len(self.measures)}."
             raise SettingError("measures", problem)
         if self.kind in ("lines", "spread") and not self.across:
             raise SettingError("across", "is needed. Name the setting on the x axis.")
+        if self.differences and self.kind not in ("lines", "grouped", "heatmap"):
+            raise SettingError("differences", "need the kind 'lines', 'grouped' or 'heatmap'.")
+        if self.minus and not self.differences:
+            raise SettingError(
+                "minus", "names the baseline of differences. Set differences = true."
+            )
         for key in ("points", "phases"):
             if getattr(self, key) and self.kind != "curves":
                 raise SettingError(key, "can be shown only with the kind 'curves'.")

@@ -14,6 +14,7 @@ from forgetlab_engine.errors import ForgetlabError, SettingError, suggest
 from forgetlab_engine.experiment.experiment import Experiment
 from forgetlab_engine.experiment.own_patterns import keep_patterns, place_pattern_files
 from forgetlab_engine.experiment.reference_points import take_in_points
+from forgetlab_engine.experiment.repairs import NO_REPAIRS, Repairs
 from forgetlab_engine.experiment.rewriting import rewritten
 from forgetlab_engine.patterns import OwnPatterns
 from forgetlab_resources import presets
@@ -29,8 +30,11 @@ _ODD_SPACE = re.compile(
 )
 
 
-def load_experiment(target: str | Path) -> Experiment:
-    """The experiment in a file or, if there is no such file, the preset of that name."""
+def load_experiment(target: str | Path, repairs: Repairs = NO_REPAIRS) -> Experiment:
+    """The experiment in a file or, if there is no such file, the preset of that name.
+
+    `repairs` are made only in a file that is refused without them.
+    """
     path, known = Path(target), presets()
     if not path.is_file() and str(target).lower() in known:
         path = known[str(target).lower()]
@@ -39,14 +43,14 @@ def load_experiment(target: str | Path) -> Experiment:
         raise ForgetlabError(f"There is no preset or file named '{target}'. {mend}")
     text = read_text(path, "an experiment file")
     try:
-        return from_toml(text, path.parent)
+        return from_toml(text, path.parent, repairs)
     except ForgetlabError as error:
         raise ForgetlabError(f"{path}: {error}") from None
 
 
-def from_toml(text: str, folder: Path | None = None) -> Experiment:
+def from_toml(text: str, folder: Path | None = None, repairs: Repairs = NO_REPAIRS) -> Experiment:
     """Files are found from `folder`. Only with one can the text name files of reference points."""
-    text = _ODD_SPACE.sub(lambda found: found[1] or " ", re.sub(r"\r+\n|\r", "\n", text))
+    text = plain_text(text)
     try:
         table = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -62,7 +66,12 @@ def from_toml(text: str, folder: Path | None = None) -> Experiment:
     if folder:
         take_in_points(table, folder)
         place_pattern_files(table, folder)
-    return Experiment.parse(table)
+    try:
+        return Experiment.parse(table)
+    except SettingError:
+        if not any(repairs):
+            raise
+    return Experiment.parse(repairs.made_in(table))
 
 
 def to_toml(experiment: Experiment) -> str:

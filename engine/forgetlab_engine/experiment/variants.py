@@ -77,6 +77,23 @@ def setting_keys(setup: Setup) -> list[str]:
     ]
 
 
+def applies(setup: Setup, key: str) -> bool:
+    """Whether the setting has an effect at some stage of a run."""
+    declared = declaration_of(setup, key)
+    if declared is None or (shown := presentation(declared)) is None:
+        # A kind always does, and a setting that is in no form never.
+        return key.endswith(".kind")
+    return any(map(shown.applies_when.holds, setup.stages()))
+
+
+def idle_error(setup: Setup, key: str, where: str) -> SettingError:
+    """For a setting that is varied, at `where`, although it does not apply."""
+    declared = declaration_of(setup, key)
+    shown = declared and presentation(declared)
+    why = f"it applies only when {shown.applies_when.words}" if shown else "this kind ignores it"
+    return SettingError(f"{where}.{key}", f"would change nothing, as {why}. Remove it.")
+
+
 def value_of(setup: Setup, key: str) -> Any:
     """None if this setup's parts have no such setting."""
     section, _, name = key.partition(".")

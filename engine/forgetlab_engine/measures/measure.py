@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from forgetlab_engine.arrays import Floats
@@ -29,6 +29,10 @@ class Measure(NamedTuple):
     A proportion is shown as a percentage; a level also runs from 0 to 1, but is shown as it is.
     A flag is 0 or 1 in each run. `main` measures are shown first, and `cap` is the most that a
     count can reach.
+
+    A `premise` is a flag that is raised when something was never learned, and it bears on every
+    measure taken in its `phase` or a later one. `capped_by` names the measure that tells when this
+    one rests on training that was cut off, and `predicts` the one of which this is the theory.
     """
 
     name: str
@@ -37,6 +41,11 @@ class Measure(NamedTuple):
     scale: Scale
     main: bool = False
     cap: float | None = None
+    phase: int = 0
+    premise: bool = False
+    capped_by: str = ""
+    predicts: str = ""
+    named_by_user: bool = False
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -46,6 +55,11 @@ class Measure(NamedTuple):
     @property
     def is_percentage(self) -> bool:
         return self.scale in ("proportion", "flag")
+
+    @property
+    def is_capped_count(self) -> bool:
+        """Such counts are skewed, so they are also shown by their medians and survival curves."""
+        return self.cap is not None
 
     def format(self, value: float) -> str:
         if math.isnan(value):
@@ -71,6 +85,27 @@ def slugs(names: Iterable[str]) -> dict[str, str]:
         taken.add(slug)
         found[name] = slug
     return found
+
+
+def named_apart(measures: Sequence[Measure]) -> list[Measure]:
+    """A measure named after a user's list or group is numbered if another has its name."""
+    taken = {measure.name for measure in measures if not measure.named_by_user}
+    names, renamed = [], {}
+    for measure in measures:
+        name, number = measure.name, 1
+        while measure.named_by_user and name in taken:
+            number += 1
+            name = renamed[measure.name, measure.phase] = f"{measure.name}_{number}"
+        taken.add(name)
+        names.append(name)
+    if not renamed:
+        return list(measures)
+    return [
+        one._replace(name=name, capped_by=renamed.get((one.capped_by, one.phase), one.capped_by))
+        if one.named_by_user
+        else one
+        for one, name in zip(measures, names, strict=True)
+    ]
 
 
 def mean_or_missing(values: Floats) -> float:

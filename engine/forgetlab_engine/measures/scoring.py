@@ -1,18 +1,22 @@
 """When an item counts as correct, and how wrong it is."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, Mask
-from forgetlab_engine.errors import SettingError
+from forgetlab_engine.errors import ForgetlabError, SettingError
 from forgetlab_engine.measures.scoring_kernel import score_items
 from forgetlab_engine.patterns import PatternSet, Shape
-from forgetlab_engine.settings import Settings, setting
+from forgetlab_engine.patterns.source import PatternSource, sample_of
+from forgetlab_engine.settings import Settings, When, setting
 
 _MOST_ITEMS_MATCHED_AT_ONCE = 1024
 _MOST_DISTANCES_AT_ONCE = 8_000_000
+# Some seconds for one test of all items, and a run takes dozens.
+_MOST_DISTANCES = 10**9
 
 
 class Scores(NamedTuple):
@@ -23,6 +27,11 @@ class Scores(NamedTuple):
     mean_error: Floats
     squared_error: Floats
     goodness: Floats
+
+
+# What a curve can follow, in the order of `Scores`. No name of a track holds a hyphen.
+CURVE_KINDS = ("error", "accuracy", "mean-error")
+CURVE_LABELS = {"error": "Largest error", "accuracy": "Items correct", "mean-error": "Mean error"}
 
 
 class Scoring(Settings):
@@ -47,7 +56,9 @@ class Scoring(Settings):
         "Within",
         "How far any one output may be from its target in a correct answer.",
         main=True,
-        shown_when={"rule": ("tolerance",)},
+        applies_when=When(
+            "answers must be near their targets", lambda setup: setup.scoring.rule == "tolerance"
+        ),
         gt=0,
         lt=1,
     )
@@ -56,6 +67,20 @@ class Scoring(Settings):
         if self.rule == "slots" and not shape.has_target_slots:
             problem = "these patterns have no slots of words to pick the strongest unit from."
             raise SettingError("scoring.rule", f"{problem} Choose another rule.")
+
+    def check_cost(self, source: PatternSource) -> None:
+        items = source.shape().items
+        if self.rule == "best-match" and items**2 > _MOST_DISTANCES:
+            most, answers = _MOST_DISTANCES // items, set()
+            for row in sample_of(source).targets:
+                answers.add(row.tobytes())
+                if len(answers) > most:
+                    raise SettingError(
+                        "scoring.rule",
+                        f"the best match compares every item with every answer, so {items:,} items "
+                        f"allow {most:,} different answers, and these have more. Choose another "
+                        "rule, or fewer items.",
+                    )
 
     def describe(self) -> str:
         return {
@@ -70,18 +95,24 @@ class Scorer:
     """Scores outputs for one pattern set. `aims` are its targets as the model aims at them.
 
     For the best match, only the first `task_items` (by default all) are rivals to other items.
+    While `is_slow`, it calls `poll` between short pieces of work.
     """
 
     def __init__(
-        self, scoring: Scoring, patterns: PatternSet, aims: Floats, task_items: int | None = None
+        self,
+        scoring: Scoring,
+        patterns: PatternSet,
+        aims: Floats,
+        task_items: int | None = None,
+        poll: Callable[[], None] = lambda: None,
     ) -> None:
         self._scoring, self._patterns, self._aims = scoring, patterns, aims
-        self._task_items = task_items
+        self._task_items, self._poll = task_items, poll
+        self.is_slow = scoring.rule == "best-match" and len(aims) ** 2 > _MOST_DISTANCES_AT_ONCE
         self._targets = patterns.targets.astype(aims.dtype, copy=False)
 
     def __call__(self, outputs: Floats) -> Scores:
-        table = np.empty((len(Scores._fields), len(outputs)))
-        score_items(outputs, self._aims, self._targets, self._scoring.tolerance, table)
+        table = self._errors(outputs, slice(None))
         # Unpacking an array would iterate over it, which costs more than the scoring.
         scores = Scores(table[0], table[1], table[2], table[3], table[4])
         if self._scoring.rule != "tolerance":
@@ -90,9 +121,18 @@ class Scorer:
 
     def error_of(self, item: int, output: Floats) -> float:
         """One item's `Scores.error`, from its one row of outputs."""
-        table, row = np.empty((len(Scores._fields), 1)), slice(item, item + 1)
-        score_items(output, self._aims[row], self._targets[row], self._scoring.tolerance, table)
-        return float(table[0, 0])
+        return float(self._errors(output, slice(item, item + 1))[0, 0])
+
+    def _errors(self, outputs: Floats, rows: slice) -> Floats:
+        aims, targets = self._aims[rows], self._targets[rows]
+        if not np.shape(outputs) == aims.shape == targets.shape:
+            raise ForgetlabError(
+                f"The model gave outputs of shape {np.shape(outputs)} and aims at targets of shape "
+                f"{aims.shape}, where both must be {targets.shape}."
+            )
+        table = np.empty((len(Scores._fields), len(outputs)))
+        score_items(outputs, aims, targets, self._scoring.tolerance, table)
+        return table
 
     def _judge(self, outputs: Floats) -> Mask:
         targets = self._targets
@@ -108,6 +148,8 @@ class Scorer:
         step = min(_MOST_ITEMS_MATCHED_AT_ONCE, _MOST_DISTANCES_AT_ONCE // len(answers))
         nearest = []
         for start in range(0, len(outputs), step):
+            if self.is_slow:
+                self._poll()
             rows = slice(start, start + step)
             distances = lengths - 2 * outputs[rows] @ answers.T
             distances[:, outside_task] += np.where(outside_task == own[rows, None], 0, np.inf)
@@ -117,4 +159,5 @@ class Scorer:
     @cached_property
     def _answers(self) -> tuple[Floats, Indices]:
         """The task's distinct answers, and which of them is each item's own."""
-        return np.unique(self._aims.astype(float), axis=0, return_inverse=True)
+        answers, own = np.unique(self._aims.astype(float), axis=0, return_inverse=True)
+        return answers, own.ravel()

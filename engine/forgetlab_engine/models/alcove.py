@@ -1,17 +1,23 @@
 """ALCOVE (Kruschke 1992). The learning rule is in the kernel."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, spread_sample
 from forgetlab_engine.errors import DivergenceError, SettingError
 from forgetlab_engine.models import alcove_kernel as kernel
-from forgetlab_engine.models.model import MOST_CODE_UNITS, Model, ModelSettings, checked_rows
+from forgetlab_engine.models.model import (
+    MOST_CODE_UNITS,
+    Model,
+    ModelSettings,
+    check_order,
+    checked_rows,
+)
 from forgetlab_engine.patterns import PatternSet, Shape, Slot
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.randomness import Purpose, Streams
-from forgetlab_engine.settings import setting
+from forgetlab_engine.settings import When, setting
 
 MOST_NODES = 10_000
 # Testing every item visits each node's inputs and outputs, and cannot be stopped midway.
@@ -69,7 +75,9 @@ class Alcove(ModelSettings):
         "Covering nodes",
         "How many nodes cover the space. Each coordinate of a node is a value that the input unit "
         "takes in a random taught item.",
-        shown_when={"placement": ("covering",)},
+        applies_when=When(
+            "nodes cover the space", lambda setup: setup.model.placement == "covering"
+        ),
         ge=1,
         le=MOST_NODES,
     )
@@ -85,6 +93,11 @@ class Alcove(ModelSettings):
         "Activation falls exponentially with the distance (q = 1), or with its square (q = 2).",
         choices={"exponential": "Exponential", "gaussian": "Gaussian"},
     )
+
+    def defaults_for(self, setup: Any) -> dict[str, Any]:
+        # A specificity that the user gives is meant in the units of their own inputs.
+        is_meant = "specificity" in self.model_fields_set and setup.patterns.from_user
+        return {"scale_inputs": False} if is_meant and self.scaling(setup.sample) else {}
 
     def _most_nodes(self, shape: Shape) -> int:
         return self.nodes if self.placement == "covering" else sum(shape.lists)
@@ -151,6 +164,7 @@ class AlcoveNetwork(Model):
     def learn_rows(self, inputs: Floats, targets: Floats, order: Indices) -> None:
         attention, weights = self.state["attention"], self.state["weights"]
         rows, aims = self._rows(inputs), checked_rows(targets, len(weights), self.dtype)
+        check_order(order, rows, aims)
         kernel.learn(self._places, attention, weights, self._rule, rows, aims, order)
 
     def respond(self, inputs: Floats) -> Floats:

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 from itertools import product
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from forgetlab_engine import limits
-from forgetlab_engine.arrays import NO_ITEMS, Floats, Indices, State
+from forgetlab_engine.arrays import NO_ITEMS, Floats, Indices, spread_sample
 from forgetlab_engine.errors import DivergenceError, SettingError
 from forgetlab_engine.models import backprop_kernel as kernel
-from forgetlab_engine.models import fisher_kernel
+from forgetlab_engine.models import fisher_kernel, sizing
 from forgetlab_engine.models import layers_kernel as layers
-from forgetlab_engine.models.model import Model, ModelSettings, checked_rows
+from forgetlab_engine.models.model import Model, ModelSettings, check_order, checked_rows
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.randomness import Purpose, Streams
-from forgetlab_engine.settings import setting
+from forgetlab_engine.settings import When, setting
 
 # Healthy networks stay far below this; past it, logistic and tanh units are stuck for good, and
 # ReLU units are on their way to overflow.
@@ -25,6 +25,10 @@ _WEIGHT_UPDATES_PER_CALL = 40_000_000
 _SI_DAMPING = 0.1
 # Shares typed to two decimals, such as three of 0.33, still count as summing to 1.
 _SUM_TOLERANCE = 0.02
+_ITEMS_SAMPLED = 200
+# A unit this near to either end of its range has next to no slope.
+_SATURATED = 1e-3
+_STEERING = When("there is sharpening or context biasing", lambda setup: setup.model.steers_codes)
 _HIDDEN_KINDS = {"logistic": layers.LOGISTIC, "tanh": layers.TANH, "relu": layers.RELU}
 _ACTIVATION_NOTES = {
     "tanh": "A tanh unit's activation a is shown as (1 + a) / 2.",
@@ -48,10 +52,21 @@ class Backprop(ModelSettings):
     live_settings = ("learning_rate", "momentum", "sharpened_nodes", "sharpening_factor")
 
     hidden_units: int = setting(
-        8, "Hidden units", "Units in each hidden layer.", main=True, ge=1, le=limits.MAX_UNITS
+        8,
+        "Hidden units",
+        "Units in each hidden layer. Left out, it is sized to your own patterns.",
+        main=True,
+        ge=1,
+        le=limits.MAX_UNITS,
     )
     learning_rate: float = setting(
-        0.2, "Learning rate", "How far each pattern moves the weights.", main=True, ge=0, le=1e6
+        0.2,
+        "Learning rate",
+        "How far each pattern moves the weights. Left out, it is suited to your own patterns, "
+        "and to tanh and ReLU units.",
+        main=True,
+        ge=0,
+        le=1e6,
     )
     momentum: float = setting(
         0.9, "Momentum", "The share of each weight's last change that is repeated.", ge=0, lt=1
@@ -69,6 +84,7 @@ class Backprop(ModelSettings):
         0.2,
         "Sharpening factor",
         "The share of the way to 1 or 0 that sharpening aims to move each hidden unit.",
+        applies_when=When("nodes are sharpened", lambda setup: setup.model.sharpened_nodes),
         ge=0,
         le=1,
     )
@@ -76,15 +92,20 @@ class Backprop(ModelSettings):
         True,
         "Sharpen through slope",
         "Multiply the sharpening error by the logistic slope, like any other error.",
+        applies_when=_STEERING,
     )
     sharpening_uses_rate: bool = setting(
-        True, "Sharpen at learning rate", "Multiply the sharpening step by the learning rate."
+        True,
+        "Sharpen at learning rate",
+        "Multiply the sharpening step by the learning rate.",
+        applies_when=_STEERING,
     )
     sharpening_uses_momentum: bool = setting(
         True,
         "Sharpen with momentum",
         "Let the sharpening step share the momentum of ordinary learning. Switched off, it "
         "neither takes nor leaves any.",
+        applies_when=_STEERING,
     )
     context_bias: float = setting(
         0.0,
@@ -103,7 +124,9 @@ class Backprop(ModelSettings):
         "Code layer",
         "The hidden layer, counted from the inputs, that is sharpened and whose codes are "
         "measured and shown.",
-        shown_when={"hidden_layers": (2, 3)},
+        applies_when=When(
+            "there are several hidden layers", lambda setup: setup.model.hidden_layers > 1
+        ),
         ge=1,
         le=3,
     )
@@ -112,14 +135,15 @@ class Backprop(ModelSettings):
         "Kind of hidden unit",
         "Logistic units run from 0 to 1, tanh units from -1 to 1, and ReLU units from 0 up. Tanh "
         "and ReLU networks start with weights scaled to the size of each layer, and need a lower "
-        "learning rate, such as 0.01.",
+        "learning rate.",
         choices={"logistic": "Logistic", "tanh": "Tanh", "relu": "ReLU"},
     )
     loss: Literal["squared", "cross-entropy", "softmax"] = setting(
         "squared",
         "Loss",
         "What learning reduces: the squared error or the cross-entropy of logistic outputs, or the "
-        "cross-entropy of outputs that sum to 1, for items that each belong to one class.",
+        "cross-entropy of outputs that sum to 1, for items that each belong to one class. Where "
+        "the learning rate is chosen for you and targets have no margin, it is cross-entropy.",
         choices={
             "squared": "Squared error",
             "cross-entropy": "Cross-entropy",
@@ -130,16 +154,16 @@ class Backprop(ModelSettings):
         "none",
         "Weight penalty",
         "Hold the weights that mattered to earlier tasks near their values. Elastic weight "
-        "consolidation (EWC) judges that by Fisher information, and synaptic intelligence (SI) by "
-        "how much each weight lowered the loss.",
-        choices={"none": "None", "ewc": "EWC", "si": "Synaptic intelligence"},
+        "consolidation (EWC), here in its online form, judges that by Fisher information, and "
+        "synaptic intelligence (SI) by how much each weight lowered the loss.",
+        choices={"none": "None", "ewc": "Online EWC", "si": "Synaptic intelligence"},
     )
     penalty_strength: float = setting(
         1.0,
         "Penalty strength",
         "EWC's lambda, or SI's c. Too strong a penalty stops new learning. The best value depends "
         "on the task, so sweep it in powers of ten, from 0.001 up.",
-        shown_when={"penalty": ("ewc", "si")},
+        applies_when=When("there is a weight penalty", lambda setup: setup.model.penalty != "none"),
         ge=0,
         le=1e9,
     )
@@ -147,7 +171,9 @@ class Backprop(ModelSettings):
         0.5,
         "Initial weights, ±",
         "Weights and biases start at uniformly random values within this distance of 0.",
-        shown_when={"activation": ("logistic",)},
+        applies_when=When(
+            "the hidden units are logistic", lambda setup: setup.model.activation == "logistic"
+        ),
         ge=0,
         le=100,
     )
@@ -164,6 +190,33 @@ class Backprop(ModelSettings):
         "Single precision is faster. Double serves for checks against other programs.",
         choices={"single": "Single", "double": "Double"},
     )
+
+    @property
+    def steers_codes(self) -> bool:
+        return bool(self.sharpened_nodes or self.context_bias)
+
+    def defaults_for(self, setup: Any) -> dict[str, Any]:
+        defaults: dict[str, Any] = {}
+        given, logistic = self.model_fields_set, self.activation == "logistic"
+        if setup.patterns.from_user:
+            wanted = sizing.hidden_units_for(setup.patterns.shape())
+            defaults["hidden_units"] = max(self.hidden_units, wanted)
+        # A rate that the user gives is meant for the declared loss.
+        if "learning_rate" not in given and (setup.patterns.from_user or not logistic):
+            if "loss" not in given and self.loss == "squared" and not self.target_margin:
+                # Outputs that one list drove to the wrong end have no slope left under the squared
+                # error, and the next list would never be learned.
+                defaults["loss"] = "cross-entropy"
+            patterns = setup.sample
+            rate = sizing.learning_rate_for(
+                self.scaled(
+                    patterns.inputs[spread_sample(len(patterns), _ITEMS_SAMPLED)], patterns
+                ),
+                logistic=logistic,
+                squared_error=defaults.get("loss", self.loss) == "squared",
+            )
+            defaults["learning_rate"] = min(self.learning_rate, rate)
+        return defaults
 
     def sizes(self, inputs: int, outputs: int) -> tuple[int, ...]:
         return inputs, *[self.hidden_units] * self.hidden_layers, outputs
@@ -288,6 +341,7 @@ class Network(Model):
     ) -> tuple[int, bool]:
         rows = self._rows(inputs)
         aims = checked_rows(targets, self._layers[-1].units, self.dtype)
+        check_order(orders, rows, aims, tested)
         network = self._layout, self._planes, self._units
         return kernel.train(
             *network, self._rule, self._penalty, rows, aims, orders, tested, tolerance
@@ -300,8 +354,7 @@ class Network(Model):
         return self._shown(inputs, self.settings.code_layer - 1)
 
     def activations(self, inputs: Floats) -> list[Floats]:
-        hidden = [self._shown(inputs, layer) for layer in range(len(self._layers) - 1)]
-        return [*hidden, self.respond(inputs)]
+        return [self._shown(inputs, layer) for layer in range(len(self._layers))]
 
     def sharpened_units(self, inputs: Floats) -> list[Indices]:
         most_active = np.argsort(-self.codes(inputs)[0], kind="stable")
@@ -351,9 +404,44 @@ class Network(Model):
                 f"{self.settings.momentum:g})."
             )
 
-    def restore(self, snapshot: State) -> None:
-        for name, plane in self.state.items():
-            plane[:] = snapshot[name]
+    def check_alive(self, inputs: Floats, targets: Floats, every: Floats) -> None:
+        # Sharpening saturates units on purpose, and what comes of that is its result.
+        if self.settings.steers_codes:
+            return
+        is_relu = self.settings.activation == "relu"
+        for layer in range(len(self._layers)):
+            # Outputs are never ReLU units. One item settles it for nearly every healthy layer.
+            rectified = is_relu and layer < len(self._layers) - 1
+            if not self._has_no_slope(inputs[:1], layer, rectified):
+                continue
+            chosen = spread_sample(len(inputs), _ITEMS_SAMPLED)
+            if self._has_no_slope(inputs[chosen], layer, rectified) and (
+                self._is_deaf(every, layer) or self._is_at_chance(inputs[chosen], targets[chosen])
+            ):
+                units = "output" if layer == len(self._layers) - 1 else "hidden"
+                raise DivergenceError(
+                    f"The network died: a whole layer of {units} units is "
+                    f"{'silent' if rectified else 'saturated'}, and can learn no more. Lower the "
+                    f"learning rate (now {self.settings.learning_rate:g}), or the size of the "
+                    "inputs or the initial weights."
+                )
+
+    def _has_no_slope(self, inputs: Floats, layer: int, rectified: bool) -> bool:
+        shown = self._shown(inputs, layer)
+        return not (shown.any() if rectified else (np.minimum(shown, 1 - shown) > _SATURATED).any())
+
+    def _is_deaf(self, inputs: Floats, layer: int) -> bool:
+        """Whether a hidden layer has one code for all these different inputs."""
+        sample = inputs[spread_sample(len(inputs), _ITEMS_SAMPLED)]
+        spread = np.ptp(self._shown(sample, layer), axis=0).max()
+        return bool(
+            layer < len(self._layers) - 1 and spread < _SATURATED < np.ptp(sample, axis=0).max()
+        )
+
+    def _is_at_chance(self, inputs: Floats, targets: Floats) -> bool:
+        """Whether the answers are hardly better than the best one that ignores the input."""
+        errors = np.square(self.respond(inputs) - targets).mean()
+        return bool(errors > 0.9 * targets.var(axis=0).mean() > 0)
 
     def _fisher_information(self, rows: Floats, poll: Callable[[], None]) -> Floats:
         """Of each weight, as a mean over the rows."""
@@ -370,8 +458,10 @@ class Network(Model):
         return sums
 
     def _shown(self, inputs: Floats, layer: int) -> Floats:
-        """A hidden layer's activations, brought to between 0 and 1."""
+        """A layer's activations, brought to between 0 and 1."""
         own = self._activate(inputs, layer)
+        if layer == len(self._layers) - 1:
+            return own
         if self.settings.activation == "tanh":
             return (1 + own) / 2
         return 1 - 1 / (1 + own) if self.settings.activation == "relu" else own

@@ -41,6 +41,10 @@ class MatrixModel(ModelSettings):
         choices={"signed": "-1 and 1", "plain": "They are"},
     )
 
+    @property
+    def reads_bits(self) -> bool:
+        return self.coding == "signed"
+
     def cue_units(self, inputs: int) -> int:
         return (inputs - self.context_units) * max(1, self.context_units)
 

@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, State, copy_state
 from forgetlab_engine.errors import DivergenceError
 from forgetlab_engine.patterns import PatternSet, Shape
+from forgetlab_engine.patterns.scaling import Scaling, scaling_for
 from forgetlab_engine.randomness import Streams
-from forgetlab_engine.settings import Part
+from forgetlab_engine.settings import Part, When, setting
 
 # Views ask for the codes of a thousand items a frame, so a wider layer shows a sample of its units.
 MOST_CODE_UNITS = 2048
@@ -19,6 +20,42 @@ MOST_CODE_UNITS = 2048
 class ModelSettings(Part):
     live_settings: ClassVar[tuple[str, ...]] = ()
     """The settings that can change in mid-run, through `Model.adopt`."""
+
+    scale_inputs: bool = setting(
+        True,
+        "Scale the inputs",
+        "Bring inputs of another range, such as 0 to 255, to between 0 and 1. A network takes -1 "
+        "to 1 as it is, and its signed inputs keep their zero.",
+        main=True,
+        applies_when=When(
+            "your inputs have a range that the model is not made for",
+            lambda setup: setup.patterns.from_user and setup.model.scaling(setup.sample),
+        ),
+    )
+
+    @property
+    def reads_bits(self) -> bool:
+        """Whether the model takes an input above 0.5 as on, and one below as off."""
+        return False
+
+    def scaling(self, patterns: PatternSet) -> Scaling | None:
+        return scaling_for(patterns, as_bits=self.reads_bits)
+
+    def scaled(self, inputs: Floats, patterns: PatternSet) -> Floats:
+        """Inputs coded like those of `patterns`, as the model is given them."""
+        scaling = self.scale_inputs and self.scaling(patterns)
+        return scaling(inputs) if scaling else inputs
+
+    def notes(self, setup: Any) -> list[str]:
+        scaling = self.scale_inputs and setup.patterns.from_user and self.scaling(setup.sample)
+        if not scaling:
+            return []
+        ends = np.array(setup.sample.input_range)
+        given, now = (
+            f"{one.min():g} to {one.max():g}"
+            for one in (ends[:, scaling.units], scaling(ends)[:, scaling.units])
+        )
+        return [f"Inputs that ran from {given} were scaled to run from {now}."]
 
     @abstractmethod
     def build(self, patterns: PatternSet, streams: Streams) -> "Model":
@@ -118,11 +155,25 @@ class Model(ABC):
         if not all(np.isfinite(array).all() for array in self.state.values()):
             raise DivergenceError("The model's weights grew without bound. Lower its rates.")
 
+    def check_alive(self, inputs: Floats, targets: Floats, every: Floats) -> None:  # noqa: B027
+        """Raise a DivergenceError if the task just taught has left the model unable to learn.
+
+        `every` holds the inputs of all tasks.
+        """
+
     def snapshot(self) -> State:
         return copy_state(self.state)
 
     def restore(self, snapshot: State) -> None:
-        self.state = copy_state(snapshot)
+        """In place, as a model may well keep its own references to the arrays of `state`."""
+        for name in self.state.keys() - snapshot.keys():
+            del self.state[name]
+        for name, saved in snapshot.items():
+            own = self.state.get(name)
+            if own is not None and (own.shape, own.dtype) == (saved.shape, saved.dtype):
+                own[...] = saved
+            else:
+                self.state[name] = saved.copy()
 
 
 def checked_rows(patterns: Floats, units: int, dtype: type) -> Floats:
@@ -130,3 +181,13 @@ def checked_rows(patterns: Floats, units: int, dtype: type) -> Floats:
     if patterns.ndim != 2 or patterns.shape[1] != units:
         raise ValueError(f"Expected rows of {units} values, not shape {patterns.shape}.")
     return np.ascontiguousarray(patterns, dtype)
+
+
+def check_order(order: Indices, inputs: Floats, targets: Floats, tested: int = 0) -> None:
+    """Nor must they be sent to a row that is not there."""
+    # As unsigned numbers, those below 0 are huge, so one pass finds both faults.
+    last = order.view(np.uint64).max(initial=0) if order.dtype == np.int64 else len(inputs)
+    if not (len(inputs) == len(targets) > last and 0 <= tested <= len(inputs)):
+        raise ValueError(
+            f"Training names rows beyond {len(inputs)} inputs and {len(targets)} targets."
+        )

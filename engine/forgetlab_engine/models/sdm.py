@@ -24,7 +24,7 @@ from forgetlab_engine.models.sdm_addresses import (
 )
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.randomness import Purpose, Streams
-from forgetlab_engine.settings import setting
+from forgetlab_engine.settings import When, setting
 
 RADIUS = Measure(
     "radius",
@@ -75,7 +75,9 @@ class SparseDistributedMemory(ModelSettings):
         "bits, so the nearest one that activates any is used; with short inputs it can be far "
         "off. The view 'Inside the model' and the measure 'Radius used' show it.",
         main=True,
-        shown_when={"radius_from": ("share",)},
+        applies_when=When(
+            "the radius follows from the share", lambda setup: setup.model.radius_from == "share"
+        ),
         gt=0,
         le=1,
     )
@@ -83,7 +85,9 @@ class SparseDistributedMemory(ModelSettings):
         1,
         "Radius in bits",
         "A location is active when its address differs from the cue in at most this many bits.",
-        shown_when={"radius_from": ("given",)},
+        applies_when=When(
+            "the radius is given in bits", lambda setup: setup.model.radius_from == "given"
+        ),
         ge=0,
         le=limits.MAX_UNITS,
     )
@@ -94,6 +98,10 @@ class SparseDistributedMemory(ModelSettings):
         "read wrongly, which is our choice and lets further epochs help, or all bits again.",
         choices={"wrong-bits": "Wrong bits only", "all-bits": "All bits"},
     )
+
+    @property
+    def reads_bits(self) -> bool:
+        return True
 
     def radius_used(self, bits: int) -> int:
         if self.radius_from == "given":

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from forgetlab_engine.arrays import Floats
 from forgetlab_engine.errors import SettingError
-from forgetlab_engine.patterns.pattern_set import UNSHARED, PatternSet
+from forgetlab_engine.patterns.pattern_set import PatternSet
 from forgetlab_engine.patterns.source import PatternSource, Shape
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.settings import setting
@@ -57,7 +57,8 @@ class Arithmetic(PatternSource):
             lists=lists,
             list_names=list_names,
             groups=np.array(shared, np.int64),
-            group_names=(UNSHARED, "shared"),
+            group_names=("unshared", "shared"),
+            unshared_group=0,
         )
 
 

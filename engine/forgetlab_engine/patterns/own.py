@@ -52,6 +52,7 @@ class OwnPatterns(PatternSource):
 
     kind = "own"
     label = "Your own patterns"
+    from_user = True
 
     content: InstanceOf[Content] = Field(title="Patterns from", exclude=True)
 

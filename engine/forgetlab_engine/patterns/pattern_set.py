@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,6 @@ from forgetlab_engine.arrays import Floats, Indices, Mask
 
 HELD_OUT = -1
 UNGROUPED = -1
-UNSHARED = "unshared"
-"""The group of items that only one list teaches."""
 
 
 class Slot(NamedTuple):
@@ -46,9 +45,28 @@ class PatternSet:
     # Rows by columns, where a pattern can be drawn as a picture.
     input_shape: tuple[int, int] | None = None
     target_shape: tuple[int, int] | None = None
+    # Groups with a part to play, where a generator knows them. No group has one by its name.
+    rule_group: int | None = None
+    unshared_group: int | None = None
 
     def __len__(self) -> int:
         return len(self.inputs)
+
+    @cached_property
+    def input_range(self) -> tuple[Floats, Floats]:
+        """Each unit's lowest and highest value."""
+        return self.inputs.min(axis=0), self.inputs.max(axis=0)
+
+    @cached_property
+    def target_range(self) -> tuple[float, float]:
+        return float(self.targets.min()), float(self.targets.max())
+
+    @cached_property
+    def regular_group(self) -> int:
+        """The group that follows the rule, to which the others are exceptions: the largest."""
+        if self.rule_group is not None:
+            return self.rule_group
+        return int(np.bincount(self.groups[self.groups != UNGROUPED], minlength=1).argmax())
 
     def in_list(self, number: int) -> Indices:
         return np.flatnonzero(self.lists == number)

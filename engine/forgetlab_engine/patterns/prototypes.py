@@ -87,6 +87,7 @@ class Prototypes(DrawnPatterns):
             list_names=list_names,
             groups=irregular.astype(np.int64),
             group_names=("regular", "irregular"),
+            rule_group=0,
         )
 
     def _distinct_copies(self, random: np.random.Generator, prototypes: Mask) -> Mask:

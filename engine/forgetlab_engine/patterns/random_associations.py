@@ -11,7 +11,7 @@ from forgetlab_engine.errors import SettingError
 from forgetlab_engine.patterns.pattern_set import UNGROUPED, PatternSet
 from forgetlab_engine.patterns.source import DrawnPatterns, Shape, distinct_bits, lettered
 from forgetlab_engine.randomness import Streams
-from forgetlab_engine.settings import setting
+from forgetlab_engine.settings import When, setting
 
 _TRIES_FOR_A_NEAR_INPUT = 1000
 
@@ -41,7 +41,9 @@ class RandomAssociations(DrawnPatterns):
         8,
         "Output units",
         "Bits in each target.",
-        shown_when={"targets": ("random",)},
+        applies_when=When(
+            "the targets are random", lambda setup: setup.patterns.targets == "random"
+        ),
         ge=1,
         le=limits.MAX_UNITS,
     )
@@ -51,12 +53,16 @@ class RandomAssociations(DrawnPatterns):
         "Whether item n of a later list has an input near that of item n of the first list. "
         "Near inputs interfere more.",
         choices={"near": "Near old ones", "unrelated": "Unrelated"},
+        applies_when=When("there are several lists", lambda setup: len(setup.patterns.lists) > 1),
     )
     distance: int = setting(
         2,
         "Bits apart",
         "The number of bits in which a new input differs from its old neighbour.",
-        shown_when={"new_inputs": ("near",)},
+        applies_when=When(
+            "new inputs are near old ones",
+            lambda setup: setup.patterns.new_inputs == "near" and len(setup.patterns.lists) > 1,
+        ),
         ge=1,
         le=limits.MAX_UNITS,
     )

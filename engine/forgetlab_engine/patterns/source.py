@@ -1,8 +1,9 @@
 """The base of every kind of patterns."""
 
 from abc import abstractmethod
+from functools import lru_cache
 from string import ascii_uppercase
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from forgetlab_engine import limits
 from forgetlab_engine.arrays import Mask
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.patterns.pattern_set import PatternSet
-from forgetlab_engine.randomness import Purpose, Streams
+from forgetlab_engine.randomness import ANY_RUN, Purpose, Streams
 from forgetlab_engine.settings import Part, setting
 
 _ENUMERABLE_BITS = 24
@@ -46,6 +47,9 @@ class Shape(NamedTuple):
 
 
 class PatternSource(Part):
+    from_user: ClassVar[bool] = False
+    """Whether the patterns can be of any size and coding, which defaults must then suit."""
+
     @abstractmethod
     def shape(self) -> Shape:
         """Raises a SettingError if the settings do not fit together."""
@@ -53,6 +57,12 @@ class PatternSource(Part):
     @abstractmethod
     def build(self, streams: Streams) -> PatternSet:
         """One run's patterns."""
+
+
+@lru_cache(maxsize=1)
+def sample_of(source: PatternSource) -> PatternSet:
+    """The patterns of some run. Kept, as every variant of a sweep asks for the same."""
+    return source.build(ANY_RUN)
 
 
 class DrawnPatterns(PatternSource):

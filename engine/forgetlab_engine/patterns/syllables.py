@@ -102,6 +102,7 @@ class Syllables(DrawnPatterns):
             list_names=lettered(len(sizes)),
             groups=irregular,
             group_names=("regular", "irregular"),
+            rule_group=0,
             input_slots=input_slots,
             target_slots=target_slots,
         )

@@ -34,7 +34,7 @@ _ERROR = (
     "probabilities, this is the chance of a wrong choice."
 )
 MEAN_ERROR = Measure(
-    "mean_error", "Mean error", f"The mean over all trials of {_ERROR}", "level", main=True
+    "mean_error", "Error per trial", f"The mean over all trials of {_ERROR}", "level", main=True
 )
 
 

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from pydantic import Field
 
@@ -11,10 +11,11 @@ from forgetlab_engine import limits
 from forgetlab_engine.arrays import Floats, Indices, State
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.measures.scoring import Scores
+from forgetlab_engine.models.sizing import affordable_epochs
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Learner, Memory, Rehearsal
-from forgetlab_engine.settings import Part, setting
+from forgetlab_engine.settings import Part, When, setting
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Outcome(NamedTuple):
 class Past(Protocol):
     @property
     def curves(self) -> State:
-        """[point, error or accuracy, track] by phase. A phase's first point precedes it."""
+        """[point, kind of curve, track] by phase. A phase's first point precedes it."""
 
 
 class Run(Protocol):
@@ -112,6 +113,9 @@ Readings = Mapping[Measure, float]
 
 
 class TrainingProtocol(Part):
+    epoch_limits: ClassVar[tuple[str, ...]] = ("max_epochs",)
+    """The settings that count epochs on a whole list."""
+
     stop_when_learned: bool = setting(
         True,
         "Stop when learned",
@@ -121,7 +125,7 @@ class TrainingProtocol(Part):
         0.1,
         "Learned within",
         "Items count as learned when every output is within this distance of its target.",
-        shown_when={"stop_when_learned": (True,)},
+        applies_when=When("training stops on learning", lambda setup: setup.uses_criterion()),
         gt=0,
         lt=1,
     )
@@ -136,6 +140,15 @@ class TrainingProtocol(Part):
     @property
     def stop_at(self) -> float | None:
         return self.criterion if self.stop_when_learned else None
+
+    def uses_criterion(self) -> bool:
+        return self.stop_when_learned
+
+    def defaults_for(self, setup: Any) -> dict[str, Any]:
+        if not setup.patterns.from_user:
+            return {}
+        most = affordable_epochs(setup.patterns.shape())
+        return {name: most for name in self.epoch_limits if getattr(self, name) > most}
 
     @abstractmethod
     def plan(self, patterns: PatternSet, rehearsal: Rehearsal, streams: Streams) -> Plan:
@@ -158,6 +171,8 @@ class TrainingProtocol(Part):
 class SinglePassProtocol(TrainingProtocol):
     """Each presentation is one update, so only teaching by hand has a criterion to reach."""
 
+    epoch_limits = ()
+
     # Without effect, and so in no form. They remain because files of format 1 hold them.
     stop_when_learned: bool = True
     max_epochs: int = Field(2000, ge=1, le=limits.MAX_EPOCHS)
@@ -165,6 +180,10 @@ class SinglePassProtocol(TrainingProtocol):
         0.1,
         "Learned within",
         "An item relearned by hand counts as learned when every output is this near its target.",
+        applies_when=When("an item is relearned by hand", lambda setup: setup.uses_criterion()),
         gt=0,
         lt=1,
     )
+
+    def uses_criterion(self) -> bool:
+        return False

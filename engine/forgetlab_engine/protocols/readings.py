@@ -13,10 +13,31 @@ RETENTION = Measure(
     "proportion",
     main=True,
 )
+STORED_ITEMS = Measure(
+    "stored_items",
+    "Real items stored",
+    "The items that the rehearsal scheme holds at the end, with their true targets.",
+    "count",
+)
+STORED_INPUTS = Measure(
+    "stored_inputs",
+    "Further inputs stored",
+    "The inputs that the rehearsal scheme remembers at the end, without their targets.",
+    "count",
+)
+PSEUDO_ITEMS = Measure(
+    "pseudo_items",
+    "Temporary pseudo-items",
+    "The most pseudo-items held at once. The model makes them itself before each new item, and "
+    "they are dropped once that has been taught. Rehearsing them takes more updates.",
+    "count",
+)
 _MOST_CODES_COMPARED = 1000
 
 
-def training_effort(prefix: str, what: str, phase: Phase, outcome: Outcome) -> Readings:
+def training_effort(
+    prefix: str, what: str, phase: Phase, outcome: Outcome, *, named_by_user: bool = False
+) -> Readings:
     """How long a phase took, and whether it hit its cap. `what` names its items."""
     unit = f"{phase.unit}s"
     length = Measure(
@@ -25,12 +46,16 @@ def training_effort(prefix: str, what: str, phase: Phase, outcome: Outcome) -> R
         f"The {unit} of training on {what}, up to the cap of {phase.limit:,}.",
         "count",
         cap=phase.limit,
+        capped_by="" if phase.criterion is None else f"{prefix}_capped",
+        named_by_user=named_by_user,
     )
     capped = Measure(
         f"{prefix}_capped",
         f"Never learned {what}",
         f"Runs that were still short of the criterion on {what} after {phase.limit:,} {unit}.",
         "flag",
+        premise=not phase.by_hand,
+        named_by_user=named_by_user,
     )
     return {length: outcome.epochs} | ({} if phase.criterion is None else {capped: outcome.capped})
 
@@ -46,3 +71,11 @@ def unseen_accuracy(run: Run, name: str, when: str) -> Readings:
     definition = f"The share of the items never taught that are correct {when}."
     measure = Measure(name, f"Unseen items correct {when}", definition, "proportion", main=True)
     return {measure: mean_or_missing(run.scores().correct[unseen])} if len(unseen) else {}
+
+
+def storage_costs(run: Run) -> Readings:
+    return {
+        STORED_ITEMS: len(run.memory.batch),
+        STORED_INPUTS: run.memory.stored_inputs,
+        PSEUDO_ITEMS: run.memory.pseudo_items,
+    }

@@ -21,6 +21,7 @@ from forgetlab_engine.protocols.protocol import (
 from forgetlab_engine.protocols.readings import (
     RETENTION,
     code_overlap,
+    storage_costs,
     training_effort,
     unseen_accuracy,
 )
@@ -59,6 +60,7 @@ class Relearning(TrainingProtocol):
 
     kind = "relearning"
     label = "Learn, interfere, relearn"
+    epoch_limits = ("max_epochs", "overtraining", "new_overtraining")
 
     overtraining: int = setting(
         1000,
@@ -89,6 +91,9 @@ class Relearning(TrainingProtocol):
         "mean; or the whole old list together.",
         choices={"one": "One old item", "each": "Each old item", "list": "The whole list"},
     )
+
+    def uses_criterion(self) -> bool:
+        return True
 
     def check(self, shape: Shape, rehearsal: Rehearsal) -> None:
         if len(shape.lists) != 2:
@@ -167,6 +172,7 @@ class Relearning(TrainingProtocol):
             readings |= unseen_accuracy(run, "generalisation", "after the old items")
         if phase is phases[-2]:
             readings |= self._first_recall(run)
+            readings |= storage_costs(run)
         if phase is phases[-1] and self.probe != "each":
             readings |= relearning_readings(run, [phase], [outcome], _PROBED)
         return readings

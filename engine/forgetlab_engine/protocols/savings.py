@@ -13,6 +13,7 @@ SAVINGS = Measure(
     "The share of the effort that earlier learning saves: 1 - relearning cycles / the cycles that "
     "this network would have needed from its initial weights. Below 0, relearning was the slower.",
     "ratio",
+    capped_by="savings_capped",
 )
 SAVINGS_CAPPED = Measure(
     "savings_capped",
@@ -38,6 +39,7 @@ def relearning_readings(
         "count",
         main=main,
         cap=cap,
+        capped_by="relearn_capped",
     )
     capped = Measure(
         "relearn_capped",

@@ -27,6 +27,7 @@ from forgetlab_engine.protocols.protocol import (
 from forgetlab_engine.protocols.readings import (
     RETENTION,
     code_overlap,
+    storage_costs,
     training_effort,
     unseen_accuracy,
 )
@@ -38,7 +39,7 @@ from forgetlab_engine.protocols.tracks import (
 )
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Rehearsal
-from forgetlab_engine.settings import setting
+from forgetlab_engine.settings import When, setting
 from forgetlab_engine.wording import capitalised, named
 
 FIRST_LEARNING = Measure(
@@ -50,7 +51,7 @@ FIRST_LEARNING = Measure(
 )
 RETENTION_ERROR = Measure(
     "retention_error",
-    "Error on the first list",
+    "Largest error on the first list",
     "The largest output error of an item in the first list, as a mean over that list, after the "
     "last list has been taught.",
     "level",
@@ -80,6 +81,7 @@ class ListSequence(TrainingProtocol):
         "Relearned within",
         "For savings, the first list counts as relearned when every output for its taught items "
         "is within this distance of its target.",
+        applies_when=When("savings are measured", lambda setup: setup.protocol.savings_cycles),
         gt=0,
         lt=1,
     )
@@ -119,7 +121,9 @@ class ListSequence(TrainingProtocol):
         name = run.patterns.list_names[number]
         row = [mean_or_missing(correct[track.items]) for track in run.plan.tracks[: len(phases)]]
         prefix = run.plan.tracks[number].name
-        readings = dict(training_effort(prefix, named("list", name), phase, outcome))
+        readings = dict(
+            training_effort(prefix, named("list", name), phase, outcome, named_by_user=True)
+        )
         if phase is phases[0]:
             readings[FIRST_LEARNING] = row[0]
             readings |= code_overlap(run, phase.items, main=not _is_task_sequence(run))
@@ -128,6 +132,7 @@ class ListSequence(TrainingProtocol):
             run.notes["matrix"] = np.array([*run.notes.get("matrix", ()), row])
         if phase is phases[-1]:
             readings |= _at_the_end(run, row)
+            readings |= storage_costs(run)
             readings |= _transfer(run) if len(phases) > 1 else {}
             readings |= self._savings(run) if self.savings_cycles else {}
         return readings
@@ -175,13 +180,15 @@ def _at_the_end(run: Run, accuracies: list[float]) -> Readings:
             f"First list, {group}",
             f"The share of the first list's {group} items that are correct at the end.",
             "proportion",
+            named_by_user=True,
         )
         members = taught[patterns.in_group(group)[taught]]
         readings[measure] = mean_or_missing(scores.correct[members])
     for (name, slug), accuracy in list(zip(slugs(names).items(), accuracies, strict=True))[1:]:
         definition = f"The share of {named('list', name)} that is correct at the end."
         label = f"{capitalised(named('list', name))} correct"
-        readings[Measure(f"{slug}_accuracy", label, definition, "proportion")] = accuracy
+        measure = Measure(f"{slug}_accuracy", label, definition, "proportion", named_by_user=True)
+        readings[measure] = accuracy
     if len(names) > 1:
         readings |= _generalisation(run, "final_generalisation", "at the end")
     return readings

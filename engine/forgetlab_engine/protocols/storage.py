@@ -25,9 +25,10 @@ from forgetlab_engine.protocols.readings import code_overlap, unseen_accuracy
 from forgetlab_engine.protocols.tracks import in_list_order, pattern_tracks
 from forgetlab_engine.randomness import Purpose, Streams
 from forgetlab_engine.rehearsal import Rehearsal
-from forgetlab_engine.settings import setting
+from forgetlab_engine.settings import When, setting
 
 _MOST_ITEMS_READ = 2000
+_WITH_NOISE = When("there are noisy cues", lambda setup: setup.protocol.cue_noise)
 RECALL = Measure(
     "recall",
     "Recalled from an exact cue",
@@ -49,6 +50,7 @@ BIT_ERROR_THEORY = Measure(
     "Kanerva's approximation for one read of a sparse distributed memory, with random inputs and "
     "targets that are independent of them. Missing where the targets are the inputs.",
     "proportion",
+    predicts=BIT_ERROR.name,
 )
 
 
@@ -79,6 +81,7 @@ class Storage(SinglePassProtocol):
         "Most reads",
         "Above 1, the answer to a noisy cue is the cue for another read, until it stops changing. "
         "This cleans up noise where the targets are the inputs themselves.",
+        applies_when=_WITH_NOISE,
         ge=1,
         le=limits.MAX_READS,
     )
@@ -86,6 +89,7 @@ class Storage(SinglePassProtocol):
         50,
         "Noisy cues",
         "How many of the stored items are tested at each level of noise.",
+        applies_when=_WITH_NOISE,
         ge=1,
         le=_MOST_ITEMS_READ,
     )
@@ -130,8 +134,11 @@ class Storage(SinglePassProtocol):
         learner, streams = run.learner, run.streams
         stored, patterns = phase.items, run.patterns
 
+        # What an input unit is when it is off: 0, or -1 in a signed coding.
+        off = min(float(learner.inputs.min()), 0.0)
+
         def wrong_bits(items: Indices, cues: Floats, reads: int = 1) -> Floats:
-            sides = (read_repeatedly(learner.model, cues, reads) - 0.5) * (
+            sides = (read_repeatedly(learner.model, cues, reads, off) - 0.5) * (
                 patterns.targets[items] - 0.5
             )
             return np.asarray(1 - (sides > 0).mean(axis=1))
@@ -148,7 +155,8 @@ class Storage(SinglePassProtocol):
         cued = stored[spread_sample(len(stored), self.noisy_cues)]
         for percent in sorted(set(self.cue_noise)):
             random = streams.generator(Purpose.ARRIVALS, percent)
-            wrong = wrong_bits(cued, _with_noise(learner.inputs[cued], percent, random), self.reads)
+            noisy = _with_noise(learner.inputs[cued], percent, random, off)
+            wrong = wrong_bits(cued, noisy, self.reads)
             measure = Measure(
                 f"recall_noise_{percent}",
                 f"Recalled at {percent}% noise",
@@ -164,20 +172,21 @@ class Storage(SinglePassProtocol):
         }
 
 
-def read_repeatedly(model: Model, cues: Floats, most: int) -> Floats:
+def read_repeatedly(model: Model, cues: Floats, most: int, off: float = 0.0) -> Floats:
     """Each answer is the next cue, until it stops changing, there is none, or after `most`."""
     answers, moving = model.respond(cues), np.arange(len(cues))
     for _ in range(most - 1):
-        moving = moving[np.abs(answers[moving] - cues).max(axis=1) > 0]
+        echoes = off + (1 - off) * answers[moving]
+        changed = np.abs(echoes - cues).max(axis=1) > 0
+        moving, cues = moving[changed], echoes[changed]
         if not len(moving):
             break
-        cues = answers[moving]
         answers[moving] = model.respond(cues)
     return answers
 
 
-def _with_noise(cues: Floats, percent: int, random: np.random.Generator) -> Floats:
+def _with_noise(cues: Floats, percent: int, random: np.random.Generator, off: float) -> Floats:
     bits = cues.shape[1]
     flips = np.arange(bits) < max(1, round(bits * percent / 100))
     flipped = random.permuted(np.tile(flips, (len(cues), 1)), axis=1)
-    return np.where(flipped, 1 - cues, cues)
+    return np.where(flipped, 1 + off - cues, cues)

@@ -1,5 +1,8 @@
 """A first batch, then one new item at a time (Gray & Wiles 1996; Robins 1995)."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from forgetlab_engine import limits
@@ -7,7 +10,7 @@ from forgetlab_engine.arrays import Mask
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.measures.measure import Measure, mean_or_missing, slugs
 from forgetlab_engine.patterns import PatternSet, Shape
-from forgetlab_engine.patterns.pattern_set import HELD_OUT
+from forgetlab_engine.patterns.pattern_set import HELD_OUT, UNGROUPED
 from forgetlab_engine.protocols.protocol import (
     Outcome,
     Phase,
@@ -19,6 +22,7 @@ from forgetlab_engine.protocols.protocol import (
 )
 from forgetlab_engine.protocols.readings import (
     code_overlap,
+    storage_costs,
     training_effort,
     unseen_accuracy,
 )
@@ -27,7 +31,7 @@ from forgetlab_engine.protocols.tracks import (
 )
 from forgetlab_engine.randomness import Purpose, Streams
 from forgetlab_engine.rehearsal import Rehearsal
-from forgetlab_engine.settings import setting
+from forgetlab_engine.settings import When, setting
 from forgetlab_engine.wording import counted
 
 GENERALISATION = Measure(
@@ -48,38 +52,28 @@ GOODNESS = Measure(
     "The mean of (2 target - 1)(2 output - 1) over the first batch at the end (Robins 1995). "
     "1 is perfect and 0 is chance.",
     "signed",
+    capped_by="arrivals_capped",
 )
 ARRIVALS_CAPPED = Measure(
     "arrivals_capped",
-    "Batch updates that hit their cap",
+    "New items cut off before all was learned",
     "The share of new items after which training stopped short of the criterion.",
     "proportion",
 )
-STORED_ITEMS = Measure(
-    "stored_items",
-    "Real items stored",
-    "The items that the rehearsal scheme holds at the end, with their true targets.",
+FIRST_ITEMS = Measure(
+    "first_items",
+    "Items in the first batch",
+    "The items that were taught together before any arrived singly.",
     "count",
 )
-STORED_INPUTS = Measure(
-    "stored_inputs",
-    "Further inputs stored",
-    "The inputs that the rehearsal scheme remembers at the end, without their targets.",
-    "count",
-)
-PSEUDO_ITEMS = Measure(
-    "pseudo_items",
-    "Temporary pseudo-items",
-    "The most pseudo-items held at once. The model makes them itself before each new item, and "
-    "they are dropped once that has been taught. Rehearsing them takes more updates.",
-    "count",
-)
+_USUAL_FIRST_BATCH = 50
 _DAMAGE = {
     "neighbours": Measure(
         "damage_to_neighbours",
         "Damage to an exception's neighbours",
         "The mean rise in error, while an arriving exception is learned, of regular items outside "
-        "the batch that differ from it in one slot (for syllables, that share two letters).",
+        "the batch that differ from it in one slot (for syllables, that share two letters). Of "
+        "your own groups, the largest counts as regular.",
         "signed",
     ),
     "others": Measure(
@@ -112,21 +106,39 @@ class Stream(TrainingProtocol):
     first_items: int = setting(
         0,
         "Items in the first batch",
-        "0 takes as many as the rehearsal batch holds or, with no such batch, the first list.",
+        f"0 takes the first list or, if there is only one, {_USUAL_FIRST_BATCH} items or half of "
+        "them, whichever is fewer. So every rehearsal scheme starts from the same knowledge.",
         ge=0,
         le=limits.MAX_PATTERNS,
     )
+    tie_first_batch: bool = setting(
+        False,
+        "First batch fills the buffer",
+        "Start with as many items as the rehearsal scheme holds, as Gray & Wiles do. Conditions of "
+        "different sizes then also differ in what they know at the start.",
+        applies_when=When(
+            "the rehearsal scheme has a size, and the first batch is given none",
+            lambda setup: setup.rehearsal.capacity() and not setup.protocol.first_items,
+        ),
+    )
 
-    def _first_count(self, first_list: int, rehearsal: Rehearsal) -> int:
-        return self.first_items or rehearsal.capacity() or first_list
+    def _tied_count(self, rehearsal: Rehearsal) -> int:
+        return (self.tie_first_batch and not self.first_items and rehearsal.capacity()) or 0
+
+    def _first_count(self, lists: Sequence[int], rehearsal: Rehearsal) -> int:
+        usual = lists[0] if len(lists) > 1 else max(1, min(_USUAL_FIRST_BATCH, lists[0] // 2))
+        return self.first_items or self._tied_count(rehearsal) or usual
+
+    def notes(self, setup: Any) -> list[str]:
+        count = self._first_count(setup.patterns.shape().lists, setup.rehearsal)
+        return [] if self.first_items else [f"The first batch had {counted(count, 'item')}."]
 
     def check(self, shape: Shape, rehearsal: Rehearsal) -> None:
-        first, taught = self._first_count(shape.lists[0], rehearsal), sum(shape.lists)
+        first, taught = self._first_count(shape.lists, rehearsal), sum(shape.lists)
         if first >= taught:
-            from_batch = rehearsal.capacity() and not self.first_items
             mend = f"Make it between 1 and {taught - 1:,}, or add" if taught > 1 else "Add"
             raise SettingError(
-                "rehearsal.size" if from_batch else "protocol.first_items",
+                "rehearsal.size" if self._tied_count(rehearsal) else "protocol.first_items",
                 f"a first batch of {first:,} leaves none of the {counted(taught, 'item')} to "
                 f"arrive later. {mend} items.",
             )
@@ -135,7 +147,7 @@ class Stream(TrainingProtocol):
         random = streams.generator(Purpose.ARRIVALS)
         lists = [patterns.in_list(number) for number in range(len(patterns.list_names))]
         arrivals = np.concatenate([random.permutation(items) for items in lists])
-        first, later = np.split(arrivals, [self._first_count(len(lists[0]), rehearsal)])
+        first, later = np.split(arrivals, [self._first_count(list(map(len, lists)), rehearsal)])
         by_group = [
             Track(
                 f"first_batch_{slug}",
@@ -143,14 +155,14 @@ class Stream(TrainingProtocol):
                 first[patterns.in_group(group)[first]],
                 f"group{number}",
             )
-            for number, (group, slug) in enumerate(slugs(patterns.group_names).items())
+            # The regular group is the bulk, whose curve would only repeat the first batch's.
+            for number, (group, slug) in enumerate(_exception_groups(patterns).items(), 1)
         ]
         tracks = [
             Track("first_batch", "First batch", first, "old"),
             Track("later", "Later items", later, "new"),
             Track("domain", "All items", arrivals, "all"),
-            # The first group is the bulk, whose curve would only repeat the first batch's.
-            *by_group[1:],
+            *by_group,
             *pattern_tracks(patterns),
         ]
         phases = (
@@ -172,7 +184,7 @@ class Stream(TrainingProtocol):
                 self.epochs_per_item,
                 self.stop_at,
                 goal="been taught",
-                at_stake=next(one.name for one in (*by_group[1:], *tracks) if len(one.items)),
+                at_stake=next(one.name for one in (*by_group, *tracks) if len(one.items)),
                 unit="new item",
                 one_at_a_time=True,
                 new_task=False,
@@ -194,9 +206,8 @@ class Stream(TrainingProtocol):
             **_final_accuracy(run),
             GOODNESS: mean_or_missing(scores.goodness[first.items]),
             ARRIVALS_CAPPED: outcome.capped / outcome.steps,
-            STORED_ITEMS: len(run.memory.batch),
-            STORED_INPUTS: run.memory.stored_inputs,
-            PSEUDO_ITEMS: run.memory.pseudo_items,
+            FIRST_ITEMS: len(first.items),
+            **storage_costs(run),
             **unseen_accuracy(run, "final_generalisation", "at the end"),
         }
         if _has_exceptions(run.patterns):
@@ -205,7 +216,11 @@ class Stream(TrainingProtocol):
         return readings
 
     def before_arrival(self, run: Run, item: int) -> None:
-        if _has_exceptions(run.patterns) and run.patterns.group_of(item) == "irregular":
+        patterns = run.patterns
+        if _has_exceptions(patterns) and patterns.groups[item] not in (
+            UNGROUPED,
+            patterns.regular_group,
+        ):
             run.notes["error_before"] = run.scores().error
 
     def after_arrival(self, run: Run, item: int) -> None:
@@ -213,15 +228,22 @@ class Stream(TrainingProtocol):
             return
         patterns = run.patterns
         rise = run.scores().error - run.notes.pop("error_before")
-        exposed = patterns.in_group("regular") & ~patterns.mask(run.memory.batch)
-        near = patterns.inputs @ patterns.inputs[item] == len(patterns.input_slots) - 1
+        exposed = (patterns.groups == patterns.regular_group) & ~patterns.mask(run.memory.batch)
+        units = np.r_[tuple(slot.units for slot in patterns.input_slots)]
+        on = units[patterns.inputs[item, units] > 0]
+        near = patterns.inputs[:, on].sum(axis=1) == len(patterns.input_slots) - 1
         for name, items in ("neighbours", exposed & near), ("others", exposed & ~near):
             if items.any():
                 run.notes[name] = np.append(run.notes.get(name, []), rise[items].mean())
 
 
 def _has_exceptions(patterns: PatternSet) -> bool:
-    return bool(patterns.input_slots) and {"regular", "irregular"} <= set(patterns.group_names)
+    return bool(patterns.input_slots) and len(patterns.group_names) > 1
+
+
+def _exception_groups(patterns: PatternSet) -> dict[str, str]:
+    named = enumerate(slugs(patterns.group_names).items())
+    return {group: slug for number, (group, slug) in named if number != patterns.regular_group}
 
 
 def _final_accuracy(run: Run) -> Readings:
@@ -240,6 +262,8 @@ def _final_accuracy(run: Run) -> Readings:
                 f"The share of the {described} that are correct at the end.",
                 "proportion",
                 main=True,
+                capped_by=ARRIVALS_CAPPED.name,
+                named_by_user=bool(group),
             )
             readings[measure] = mean_or_missing(correct[members])
 
@@ -253,6 +277,7 @@ def _final_accuracy(run: Run) -> Readings:
             f"{group.capitalize()} items in the final batch",
             f"The share of the {group} items that are still in the batch at the end.",
             "proportion",
+            named_by_user=True,
         )
         readings[measure] = mean_or_missing(in_batch[taught & patterns.in_group(group)] * 1.0)
     return readings

@@ -2,7 +2,7 @@
 
 from forgetlab_engine.arrays import Indices
 from forgetlab_engine.patterns import PatternSet
-from forgetlab_engine.patterns.pattern_set import HELD_OUT, UNSHARED
+from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.protocols.protocol import Track
 from forgetlab_engine.wording import capitalised, named
 
@@ -19,11 +19,13 @@ def unseen_tracks(patterns: PatternSet) -> list[Track]:
 
 def unshared_tracks(patterns: PatternSet) -> list[Track]:
     """Where lists share items, those of the first list that no later one teaches again."""
-    if UNSHARED not in patterns.group_names:
+    if patterns.unshared_group is None:
         return []
     first = patterns.in_list(0)
     label = f"{capitalised(named('list', patterns.list_names[0]))}, unshared items"
-    return [Track(UNSHARED, label, first[patterns.in_group(UNSHARED)[first]], "group1")]
+    return [
+        Track("unshared", label, first[patterns.groups[first] == patterns.unshared_group], "group1")
+    ]
 
 
 def in_list_order(patterns: PatternSet) -> Indices:

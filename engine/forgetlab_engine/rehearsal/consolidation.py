@@ -5,7 +5,7 @@ No true target outside the batch is read.
 """
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -23,12 +23,14 @@ from forgetlab_engine.rehearsal.slot_items import (
     distinct_outside,
     read_answers,
 )
-from forgetlab_engine.settings import setting
+from forgetlab_engine.settings import When, setting
 
 # A bout draws its rows evenly, so a favoured pseudo-item is given several of them.
 _ROWS_PER_PSEUDO_ITEM = 4
 # Neighbours are found for this many of a new list's items, to bound the time and memory.
 _MOST_COMPARED = 256
+# In a domain that fills less of its grid than this, rehearsing non-words costs more than it saves.
+_DENSE = 0.75
 
 
 class Consolidation(ErrorRehearsal):
@@ -61,7 +63,8 @@ class Consolidation(ErrorRehearsal):
         "combined",
         "Pseudo-inputs",
         "Combining the slots' words needs no storage. Remembering the inputs taught so far does, "
-        "but suits a list in which most combinations never occur.",
+        "but suits real words, where most combinations never occur. Left out, inputs are "
+        "remembered unless the items fill three quarters of all combinations.",
         choices={"combined": "All combinations of words", "seen": "Remembered inputs"},
     )
     snap: bool = setting(
@@ -73,6 +76,10 @@ class Consolidation(ErrorRehearsal):
         0.5,
         "Clear winner above",
         "A slot's strongest output is a clear winner when it is above this level.",
+        applies_when=When(
+            "answers are snapped, or rare or fading ones favoured",
+            lambda setup: (own := setup.rehearsal).snap or own.favour_rare or own.favour_fading,
+        ),
         ge=0,
         lt=1,
     )
@@ -97,6 +104,14 @@ class Consolidation(ErrorRehearsal):
         "Which item leaves the batch when a new one enters.",
         choices={"best": "The best learned", "oldest": "The oldest"},
     )
+
+    @property
+    def uses_scores(self) -> bool:
+        return self.leaver == "best"
+
+    def defaults_for(self, setup: Any) -> dict[str, Any]:
+        grid = math.prod(len(slot.words) for slot in setup.sample.input_slots)
+        return {"pseudo_inputs": "seen"} if len(setup.sample) / grid < _DENSE else {}
 
     def check(self, shape: Shape) -> None:
         if not (shape.has_target_slots and shape.inputs_are_slots):

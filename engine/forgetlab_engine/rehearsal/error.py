@@ -7,7 +7,7 @@ import numpy as np
 
 from forgetlab_engine.arrays import Indices
 from forgetlab_engine.rehearsal.scheme import BatchRehearsal, Learner, Memory
-from forgetlab_engine.settings import setting
+from forgetlab_engine.settings import When, setting
 
 
 class ErrorRehearsal(BatchRehearsal):
@@ -21,9 +21,16 @@ class ErrorRehearsal(BatchRehearsal):
         "Weight of newest error",
         "After each new item, every stored item's score moves this share of the way toward its "
         "present summed squared error. The item with the lowest score leaves.",
+        applies_when=When(
+            "the best learned item leaves", lambda setup: setup.rehearsal.uses_scores
+        ),
         gt=0,
         le=1,
     )
+
+    @property
+    def uses_scores(self) -> bool:
+        return True
 
     def keep(self, count: int, memory: Memory, random: np.random.Generator) -> Indices:
         best_first = memory.scores[memory.batch].argsort(kind="stable")

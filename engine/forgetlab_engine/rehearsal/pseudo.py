@@ -1,6 +1,7 @@
 """Pseudorehearsal (Robins 1995): the model rehearses its own answers, and no old item is stored."""
 
 from abc import abstractmethod
+from typing import Literal
 
 import numpy as np
 
@@ -23,11 +24,20 @@ class Pseudorehearsal(SizedRehearsal):
     pool: int = setting(
         128,
         "Pseudo-items",
-        "Before each new item or list, the model is given this many random 0/1 inputs. Each, with "
+        "Before each new item or list, the model is given this many random inputs. Each, with "
         "the model's own output, is a pseudo-item. The batch is filled from them.",
         main=True,
         ge=1,
         le=limits.MAX_PATTERNS,
+    )
+
+    pseudo_inputs: Literal["like-inputs", "bits"] = setting(
+        "like-inputs",
+        "Pseudo-inputs",
+        "Each unit, or each slot of words, takes its value from a different random item of the "
+        "domain, so that pseudo-inputs are coded like real ones. Or each unit is 0 or 1 by the "
+        "toss of a coin, as for Robins.",
+        choices={"like-inputs": "Like the real inputs", "bits": "Random 0/1 bits"},
     )
 
     @abstractmethod
@@ -50,14 +60,22 @@ class Pseudorehearsal(SizedRehearsal):
         if not len(memory.seen):
             # An untrained model has nothing worth keeping.
             return Bout(new)
-        bits = random.integers(2, size=(self.pool, learner.inputs.shape[1]), dtype=bool)
-        inputs: Floats = bits.astype(learner.inputs.dtype)
+        inputs = self._inputs(learner, random)
         outputs = learner.model.respond(inputs)
         answered = ~np.isnan(outputs).any(axis=1)
         draws = min(self.places_for_old(new), int(answered.sum()))
         bout = self.mix(new, inputs[answered], outputs[answered], draws)
         memory.note_pseudo_items(0 if bout.pseudo_inputs is None else len(bout.pseudo_inputs))
         return bout
+
+    def _inputs(self, learner: Learner, random: np.random.Generator) -> Floats:
+        size = self.pool, learner.inputs.shape[1]
+        if self.pseudo_inputs == "bits":
+            return random.integers(2, size=size, dtype=bool).astype(learner.inputs.dtype)
+        donors = random.choice(learner.domain, size)
+        for slot in learner.patterns.input_slots:
+            donors[:, slot.units] = donors[:, slot.start, None]
+        return np.take_along_axis(learner.inputs, donors, axis=0)
 
     def reason_for_leaving(self) -> str:
         return "no real item is kept"

@@ -14,12 +14,16 @@ from forgetlab_engine.settings import Part, setting
 
 
 class Learner(NamedTuple):
-    """A model with its patterns. `inputs` and `aims` are in the form that the model takes."""
+    """A model with its patterns. `inputs` and `aims` are in the form that the model takes.
+
+    `domain` holds the items that the experiment itself teaches, sooner or later.
+    """
 
     model: Model
     patterns: PatternSet
     inputs: Floats
     aims: Floats
+    domain: Indices
 
     def rows(self, items: Indices) -> tuple[Floats, Floats]:
         """These items' inputs and aims. For a few short rows, `take` is faster than indexing."""

@@ -8,12 +8,14 @@ import numpy as np
 from forgetlab_engine.arrays import Floats
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.measures.measure import Measure
+from forgetlab_engine.measures.scoring import CURVE_KINDS
 from forgetlab_engine.reproduction.claims import Claim, Reading
 from forgetlab_engine.reproduction.verdicts import Verdict, holds, judge, margin, predicted_reach
 from forgetlab_engine.results.series import find_measure
 from forgetlab_engine.settings import flatten
 from forgetlab_engine.study import Study
-from forgetlab_engine.study.records import CURVE_KINDS
+from forgetlab_engine.study.records import UPDATES
+from forgetlab_engine.study.shortfalls import Shortfall, shortfalls
 from forgetlab_engine.study.statistics import Estimate, estimate, paired_difference
 from forgetlab_engine.wording import counted
 
@@ -32,6 +34,7 @@ class Finding(NamedTuple):
     baseline: str
     difference: Estimate | None
     verdict: Verdict
+    shortfalls: list[Shortfall]
 
 
 class _Sample(NamedTuple):
@@ -80,7 +83,8 @@ def examine(claim: Claim, study: Study, paper_runs: int | None) -> Finding:
         matches = matching[0] <= published <= matching[1]
     verdict = Verdict.NONE if claim.unjudged else judge(directions, matches)
     difference = differences.get(baseline)
-    return Finding(claim, measure, ours, published, matching, baseline, difference, verdict)
+    behind = [] if claim.along else shortfalls(study, own.variant, claim.measure or UPDATES.name)
+    return Finding(claim, measure, ours, published, matching, baseline, difference, verdict, behind)
 
 
 def _sample(reading: Reading, claim: Claim, study: Study) -> _Sample:

@@ -113,6 +113,7 @@ def _row(finding: Finding) -> list[str]:
     ours = _estimate(finding.ours, measure) + _small(
         f"{measure.label}, {counted(finding.ours.n, 'run')}"
     )
+    ours += "".join(_small(f"{one.label}: {one}") for one in finding.shortfalls if not one.is_met)
     verdict = _badge(finding.verdict) + _small(claim.unjudged)
     return [escape(claim.says), published, ours, difference, verdict]
 

@@ -15,8 +15,10 @@ from forgetlab_engine import __version__, limits
 from forgetlab_engine.disk import replacing, reporting
 from forgetlab_engine.errors import ForgetlabError, SettingError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.files import load_experiment
+from forgetlab_engine.experiment.files import RESULT_SUFFIX, load_experiment
+from forgetlab_engine.experiment.repairs import NO_REPAIRS, Repairs
 from forgetlab_engine.patterns import OwnPatterns
+from forgetlab_engine.results import format_1
 from forgetlab_engine.results.bundle import DAMAGE, MANIFEST, Bundle
 from forgetlab_engine.results.entries import (
     Fetch,
@@ -31,8 +33,8 @@ from forgetlab_engine.settings import plain_key
 from forgetlab_engine.study import Failure, Study
 from forgetlab_engine.study.provenance import Credit, Versions
 
-SUFFIX = ".forgetlab"
-FORMAT = 1
+SUFFIX = RESULT_SUFFIX
+FORMAT = 2
 _KIND = "forgetlab-result"
 # Parsed JSON takes many times the room of its text.
 _MAX_MANIFEST_BYTES = 200 * 10**6
@@ -64,12 +66,12 @@ class SavedResult(NamedTuple):
         return [*self.earlier, LabelledStudy(self.label, self.study)] if self.study else []
 
 
-def open_target(target: str | Path) -> SavedResult:
+def open_target(target: str | Path, repairs: Repairs = NO_REPAIRS) -> SavedResult:
     """A preset, an experiment file or a saved result."""
     path = Path(target)
     if path.suffix.lower() == SUFFIX or is_zipfile(path):
         return load_result(path)
-    return SavedResult(load_experiment(target))
+    return SavedResult(load_experiment(target, repairs))
 
 
 def save_result(result: SavedResult, path: Path) -> None:
@@ -159,14 +161,17 @@ def _result_from(manifest: dict[str, Any], fetch: Fetch) -> SavedResult:
             table = table | {"patterns": own[table["patterns"]["digest"]]}
         return Experiment.parse(table)
 
+    is_first = manifest["format"] == 1
     studies = [
         LabelledStudy(
-            str(one["label"]), _study_from(one, experiment_from(one["experiment"]), fetch)
+            str(one["label"]), _study_from(one, experiment_from(one["experiment"]), fetch, is_first)
         )
         for one in manifest["studies"]
     ]
-    watch = _decoded(manifest["watch"], fetch)
-    return SavedResult.of(experiment_from(manifest["experiment"]), studies, watch)
+    experiment, watch = experiment_from(manifest["experiment"]), _decoded(manifest["watch"], fetch)
+    if is_first and watch:
+        watch = format_1.upgraded_watch(watch, experiment)
+    return SavedResult.of(experiment, studies, watch)
 
 
 def _study_entry(study: Study, store: Store) -> dict[str, Any]:
@@ -186,7 +191,9 @@ def _study_entry(study: Study, store: Store) -> dict[str, Any]:
     }
 
 
-def _study_from(entry: dict[str, Any], experiment: Experiment, fetch: Fetch) -> Study:
+def _study_from(
+    entry: dict[str, Any], experiment: Experiment, fetch: Fetch, is_first: bool
+) -> Study:
     study = Study(experiment, entry["version"])
     study.failures = [Failure(**failure) for failure in entry["failures"]]
     # Version 0.1.0 marked a failure that was not the setup's only by naming the exception.
@@ -205,7 +212,10 @@ def _study_from(entry: dict[str, Any], experiment: Experiment, fetch: Fetch) -> 
         raise ValueError("a run belongs to no condition")
     item_names = [tuple(names) for names in entry["item_names"]]
     for variant, saved in zip(variants, entry["variants"], strict=True):
-        if saved is not None:
+        if saved is not None and is_first:
+            records = records_from(saved, item_names, fetch, format_1.CURVES_KEPT)
+            study.add(variant, format_1.upgraded_records(records))
+        elif saved is not None:
             study.add(variant, records_from(saved, item_names, fetch))
     return study
 

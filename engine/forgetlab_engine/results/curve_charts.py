@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from forgetlab_engine.charts.chart import (
     Table,
 )
 from forgetlab_engine.experiment.reference_points import ReferencePoint
+from forgetlab_engine.measures.measure import Measure, Scale
+from forgetlab_engine.measures.scoring import CURVE_KINDS, CURVE_LABELS
+from forgetlab_engine.results.cells import cell_of, describe_shortfalls
 from forgetlab_engine.results.series import (
     Entry,
     Studies,
@@ -30,15 +33,18 @@ from forgetlab_engine.results.series import (
     value_axis,
 )
 from forgetlab_engine.study import Records
-from forgetlab_engine.study.records import CURVE_KINDS, PhaseLayout, TrackLayout
-from forgetlab_engine.study.statistics import t_critical
+from forgetlab_engine.study.records import PhaseLayout, TrackLayout
+from forgetlab_engine.study.statistics import intervals
 
 _MOST_VARIANTS = 9
 _MOST_TRACKS = 6
 # More intervals than this would blur into one.
 _MOST_BANDS = 4
 _MARKERS: tuple[Marker, ...] = ("diamond", "square", "triangle", "circle")
-_QUANTITIES = {"error": "Mean error", "accuracy": "Items correct"}
+_MEANINGS = {
+    "error": "An item's error is that of its worst output, and a curve is the mean over items. ",
+    "mean-error": "A curve is the mean error over all outputs of its items. ",
+}
 
 
 class _Stretch(NamedTuple):
@@ -80,17 +86,17 @@ class _Curve(NamedTuple):
 
 def curves_chart(
     studies: Studies,
-    kind: Literal["error", "accuracy"] = "accuracy",
+    kind: str = "accuracy",
     variants: Sequence[int] | None = None,
     only_tracks: Sequence[str] = (),
     only_phases: Sequence[str] = (),
     points: Sequence[ReferencePoint] = (),
 ) -> Chart:
     """A panel for each kind of item, with a line for each variant; one panel for one variant."""
-    name, title = f"curves-{kind}", f"{_QUANTITIES[kind]} over time"
+    name, title = f"curves-{kind}", f"{CURVE_LABELS[kind]} over time"
     entries = entries_of(studies)
     chosen = spread_sample(len(entries), _MOST_VARIANTS).tolist() if variants is None else variants
-    found = [(entries[n], entries[n].study.records(entries[n].place)) for n in chosen]
+    found = [(entries[n], entries[n].study.counted(entries[n].place)) for n in chosen]
     shown = [(entry, records) for entry, records in found if records]
     if not shown:
         return empty_chart(name, title)
@@ -112,7 +118,7 @@ def curves_chart(
     x = Axis(_time_label(list(stretches.values())), (0, len(stretches)), ticks)
     reach = [np.array([0, kind == "accuracy"], float), *(np.fmax(c.mean, c.high) for c in curves)]
     reach.append(np.array([point.y for point in points]))
-    y = value_axis(_QUANTITIES[kind], reach, kind == "accuracy")
+    y = value_axis(CURVE_LABELS[kind], reach, kind == "accuracy")
 
     panels: list[Panel] = []
     tracks = list({curve.track.name: curve.track for curve in curves}.values())
@@ -140,7 +146,7 @@ def curves_chart(
         panels.append(Panel(track.label if track else shown[0][0].title, own, y, bands + lines))
 
     caption = (
-        f"Means of {describe_runs(len(records) for _, records in shown)}"
+        f"{_MEANINGS.get(kind, '')}Means of {describe_runs(len(records) for _, records in shown)}"
         f"{', with 95% intervals' if banded else ''}. "
         "Each phase has the same width, and a run that ends one early keeps its last value."
     )
@@ -150,6 +156,7 @@ def curves_chart(
         caption += f" The first {_MOST_TRACKS} of {len(tracks)} sets of items are shown."
     if points:
         caption += " Open symbols are reference values, and no results of ours."
+    caption = " ".join([caption, *describe_shortfalls([cell_of(entries[n]) for n in chosen])])
     return Chart(name, title, caption, panels, lambda: _table(curves, kind, points))
 
 
@@ -227,9 +234,8 @@ def _curves(
     for number, track in enumerate(layout.tracks):
         own = values[present[:, number], :, number]
         if n := len(own):
-            mean = own.mean(axis=0, dtype=float)[kept]
-            reach = t_critical(n - 1) * own.std(axis=0, ddof=1)[kept] / n**0.5 if n > 1 else np.nan
-            low, high = np.clip([mean - reach, mean + reach], 0, 1 if kind == "accuracy" else None)
+            scale: Scale = "proportion" if kind == "accuracy" else "amount"
+            mean, low, high = intervals(own[:, kept], Measure(kind, "", "", scale))
             names = [phases[point] for point in kept]
             curves.append(_Curve(entry, track, names, steps[kept], x, mean, low, high, n))
     return curves

@@ -6,10 +6,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from forgetlab_engine.measures.measure import Measure
+from forgetlab_engine.measures.scoring import CURVE_KINDS
 from forgetlab_engine.patterns import OwnPatterns, PatternSet, Slot
 from forgetlab_engine.patterns.own import labels_of
 from forgetlab_engine.study import Layout, Records
-from forgetlab_engine.study.records import CURVE_KINDS, PhaseLayout, TrackLayout
+from forgetlab_engine.study.records import PhaseLayout, TrackLayout
 
 Store: TypeAlias = Callable[[np.ndarray], str]
 Fetch: TypeAlias = Callable[[str], np.ndarray]
@@ -53,7 +54,12 @@ def records_entry(
     }
 
 
-def records_from(entry: dict[str, Any], item_names: list[tuple[str, ...]], fetch: Fetch) -> Records:
+def records_from(
+    entry: dict[str, Any],
+    item_names: list[tuple[str, ...]],
+    fetch: Fetch,
+    kinds: int = len(CURVE_KINDS),
+) -> Records:
     phases = (phase | {"steps": tuple(phase["steps"])} for phase in entry["phases"])
     layout = Layout(
         tuple(_built(Measure, measure) for measure in entry["measures"]),
@@ -68,7 +74,7 @@ def records_from(entry: dict[str, Any], item_names: list[tuple[str, ...]], fetch
         "runs": (),
         "values": (len(layout.measures),),
         "ends": (len(layout.phases),),
-        "curves": (points, len(CURVE_KINDS), len(layout.tracks)),
+        "curves": (points, kinds, len(layout.tracks)),
         "errors": (len(layout.phases), items),
         "correct": (len(layout.phases), items),
         "lists": (items,),

@@ -25,7 +25,7 @@ def font_settings(chart: Chart) -> dict[str, object]:
 
 
 def _texts(chart: Chart) -> Iterator[str]:
-    yield chart.title + chart.caption
+    yield chart.full_title + chart.caption
     for panel in chart.panels:
         yield panel.title
         for axis in panel.x, panel.y:

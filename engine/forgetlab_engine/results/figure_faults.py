@@ -9,7 +9,9 @@ from forgetlab_engine.study import Study
 
 def figure_faults(study: Study, figure: FigureChoice) -> list[str]:
     """A sentence or two for each unknown name. Until all runs are in, a measure may yet come."""
-    faults = _unknown("condition", figure.conditions, study.experiment.condition_names)
+    faults = _unknown(
+        "condition", [*figure.conditions, figure.minus], study.experiment.condition_names
+    )
     records = map(study.records, range(len(study.experiment.variants)))
     layouts = [one.layout for one in records if one]
     if not (layouts and study.is_complete):

@@ -195,7 +195,9 @@ def _add_surround(figure: Figure, chart: Chart, style: FigureStyle) -> tuple[flo
     inches, room, gap = figure.dpi_scale_trans, 0.96 * figure.bbox.width, 0.05
     middle, head, foot = figure.get_figwidth() / 2, 0.0, 0.0
     if style.show_title and chart.title:
-        title = figure.text(0.5, 1, chart.title, ha="center", va="top", size="large", weight="bold")
+        title = figure.text(
+            0.5, 1, chart.full_title, ha="center", va="top", size="large", weight="bold"
+        )
         title.set_transform(figure.transFigure + ScaledTranslation(0, -gap, inches))
         _wrap(title, room)
         head = title.get_window_extent().height / figure.dpi + 2 * gap

@@ -212,7 +212,7 @@ def _write_figures(
     """Matplotlib draws one figure at a time, so `helpers` further processes can share the work."""
     folder.mkdir(exist_ok=True)
     charts = _named_apart(charts, folder)
-    captions = [(chart.name, chart.title, chart.caption) for chart in charts]
+    captions = [(chart.name, chart.full_title, chart.caption) for chart in charts]
     write_csv(Table(("figure", "title", "caption"), captions), folder / _CAPTIONS)
     # A chart's table is a function, which cannot be sent to a process.
     waiting = [replace(chart, table=no_table) for chart in charts]

@@ -17,6 +17,7 @@ from forgetlab_engine.charts.chart import (
     grid_columns,
 )
 from forgetlab_engine.measures.transfer import HOW_TASKS_ARE_SCORED, matrix_cell
+from forgetlab_engine.results.cells import cell_of, describe_shortfalls
 from forgetlab_engine.results.series import Entry, describe_runs, empty_chart
 from forgetlab_engine.study import Records
 from forgetlab_engine.study.statistics import estimate
@@ -27,8 +28,8 @@ _MOST_NUMBERS_ACROSS = 21
 
 
 def matrix_chart(entries: Sequence[Entry]) -> Chart:
-    found = [(entry, entry.study.records(entry.place)) for entry in entries]
-    shown = [(e, own) for e, own in found if own and matrix_cell(0, 0) in own.layout.measures]
+    found = [(entry, entry.study.counted(entry.place)) for entry in entries]
+    shown = [(e, own) for e, own in found if own and matrix_cell(0, 0).name in own.layout.columns]
     if not shown:
         return empty_chart(_NAME, _TITLE, "No finished run taught several lists in sequence.")
     drawn = shown[:_MOST_PANELS]
@@ -40,6 +41,7 @@ def matrix_chart(entries: Sequence[Entry]) -> Chart:
     )
     if len(drawn) < len(shown):
         caption += f" The first {len(drawn)} of {len(shown):,} combinations are shown."
+    caption = " ".join([caption, *describe_shortfalls([cell_of(entry) for entry in entries])])
     panels = [_panel(entry, records, columns) for entry, records in drawn]
     return Chart(_NAME, _TITLE, caption, panels, lambda: _table(shown), columns)
 
@@ -48,15 +50,14 @@ def _task_names(records: Records) -> list[str]:
     """The lists taught in turn. Items drawn by hand make one more, which is no task."""
     layout = records.layout
     return [
-        name for n, name in enumerate(layout.list_names) if matrix_cell(n, n) in layout.measures
+        name for n, name in enumerate(layout.list_names) if matrix_cell(n, n).name in layout.columns
     ]
 
 
 def _matrices(records: Records) -> Floats:
     """[run, after, task]"""
-    column = {measure: number for number, measure in enumerate(records.layout.measures)}
-    tasks = range(len(_task_names(records)))
-    return records.values[:, [[column[matrix_cell(i, j)] for j in tasks] for i in tasks]]
+    column, tasks = records.layout.columns, range(len(_task_names(records)))
+    return records.values[:, [[column[matrix_cell(i, j).name] for j in tasks] for i in tasks]]
 
 
 def _panel(entry: Entry, records: Records, columns: int) -> Panel:

@@ -6,6 +6,7 @@ from typing import Any
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.variants import (
     SECTIONS,
+    applies,
     declaration_of,
     describe_value,
     label_of,
@@ -14,17 +15,19 @@ from forgetlab_engine.experiment.variants import (
 )
 from forgetlab_engine.patterns import OwnPatterns
 from forgetlab_engine.results.series import describe_runs
+from forgetlab_engine.results.summary import describe_costs, describe_counts, leading_measures
 from forgetlab_engine.settings import presentation
 from forgetlab_engine.simulation import Setup
 from forgetlab_engine.study import Study
-from forgetlab_engine.study.statistics import CONFIDENCE
-from forgetlab_engine.wording import counted, uncapitalised
+from forgetlab_engine.study.provenance import describe_versions
+from forgetlab_engine.study.statistics import HOW_INTERVALS_ARE_MADE
+from forgetlab_engine.wording import uncapitalised
 
 
 def methods_paragraph(study: Study) -> str:
     experiment = study.experiment
     variants, setup = experiment.variants, experiment.variants[0].setup
-    sentences = [f"Simulations were run in Forgetlab {study.version}."]
+    sentences = [describe_versions(study)]
     own_keys = _differing_keys(experiment)
     for section in SECTIONS:
         keys = [key for key in _keys_in_effect(setup) if key.startswith(f"{section}.")]
@@ -40,11 +43,12 @@ def methods_paragraph(study: Study) -> str:
     for key in experiment.sweep:
         values = dict.fromkeys(_value(one.setup, key) for one in variants)
         sentences.append(f"{label_of(setup, key)} took the values {', '.join(values)}.")
+    sentences += experiment.notes
     for act in experiment.interventions:
         given = act.model_dump(mode="json", exclude_defaults=True)
         parts = [f"{key} {describe_value(value)}" for key, value in given.items()]
         sentences.append(f"Every run had an intervention ({'; '.join(parts)}).")
-    runs = describe_runs(len(study.runs(number)) for number in range(len(variants)))
+    runs = describe_runs(len(study.runs(n)) + study.failed(n) for n in range(len(variants)))
     each = " at each point of the sweep" if experiment.sweep else ""
     drawn = "" if isinstance(experiment.patterns, OwnPatterns) else "patterns and "
     sentences.append(
@@ -52,26 +56,16 @@ def methods_paragraph(study: Study) -> str:
         f"drew their {drawn}initial weights from the same random streams in every condition, "
         "so differences between conditions are paired."
     )
-    if study.failures:
-        sentences.append(f"Left out: {counted(len(study.failures), 'run')} that failed.")
-    sentences.append(
-        f"Means are given with {CONFIDENCE:.0%} confidence intervals: Wilson's for the share of "
-        "runs with a yes-or-no outcome, and otherwise Student's t, cut to the measure's range."
-    )
+    sentences += [*describe_costs(study), *describe_counts(study, leading_measures(study))]
+    sentences.append(HOW_INTERVALS_ARE_MADE)
     if any(measure.cap is not None for measure in study.measures().values()):
         sentences.append("A count that reached its cap entered the mean at the cap.")
     return " ".join(sentences)
 
 
 def _keys_in_effect(setup: Setup) -> list[str]:
-    def has_effect(key: str) -> bool:
-        declared, section = declaration_of(setup, key), key.partition(".")[0]
-        shown = presentation(declared) if declared else None
-        needs = shown.shown_when if shown else {}
-        return all(value_of(setup, f"{section}.{name}") in needs[name] for name in needs)
-
     kinds = [f"{section}.kind" for section in SECTIONS if value_of(setup, f"{section}.kind")]
-    return [*kinds, *filter(has_effect, setting_keys(setup))]
+    return [*kinds, *(key for key in setting_keys(setup) if applies(setup, key))]
 
 
 def _differing_keys(experiment: Experiment) -> list[str]:

@@ -51,6 +51,14 @@ class Entry(NamedTuple):
         return f"condition{self.series}"
 
 
+class Group(NamedTuple):
+    """Variants that share a colour and a name in the legend."""
+
+    label: str
+    color: str
+    entries: list[Entry]
+
+
 def labelled(studies: Studies) -> Sequence[LabelledStudy]:
     return [LabelledStudy("", studies)] if isinstance(studies, Study) else studies
 
@@ -68,9 +76,10 @@ def entries_of(studies: Studies) -> list[Entry]:
 
 def find_measure(studies: Studies, name: str) -> Measure | None:
     """None while a run that is yet to finish might still have this measure."""
-    every = [study.measures() for _, study in labelled(studies)]
-    if found := [measures[name] for measures in every if name in measures]:
+    own = (entry.study.measure(entry.place, name) for entry in entries_of(studies))
+    if found := list(filter(None, own)):
         return max(found, key=lambda measure: measure.bounds[1])
+    every = [study.measures() for _, study in labelled(studies)]
     if any(every) and all(study.is_complete for _, study in labelled(studies)):
         known = dict.fromkeys(key for measures in every for key in measures)
         raise ForgetlabError(f"There is no measure '{name}'. {suggest(name, known)}")

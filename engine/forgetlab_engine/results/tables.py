@@ -14,9 +14,10 @@ from forgetlab_engine.arrays import Indices
 from forgetlab_engine.charts.chart import Table
 from forgetlab_engine.disk import replacing
 from forgetlab_engine.experiment.variants import describe_value, value_of
+from forgetlab_engine.measures.scoring import CURVE_KINDS
 from forgetlab_engine.patterns.readers.spelling import guarded
 from forgetlab_engine.study import Records, Study
-from forgetlab_engine.study.records import CURVE_KINDS
+from forgetlab_engine.study.shortfalls import Counts, counts
 
 BLOCK_ROWS = 50_000
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
@@ -108,11 +109,15 @@ def summary_table(study: Study, measures: Sequence[str] | None = None) -> Table:
     for variant in range(len(study.experiment.variants)):
         lead, published = lead_cells(study, variant, keys), study.published(variant)
         rows += [
-            (*lead, name, *study.estimate(variant, name), published.get(name))
-            for name in study.measures([variant])
+            (
+                *(*lead, name, *study.estimate(variant, name), published.get(name)),
+                study.median(variant, name) if measure.is_capped_count else None,
+                *counts(study, variant, measure),
+            )
+            for name, measure in study.measures([variant]).items()
             if measures is None or name in measures
         ]
-    columns = ("measure", "mean", "ci_low", "ci_high", "n", "published")
+    columns = ("measure", "mean", "ci_low", "ci_high", "n", "published", "median", *Counts._fields)
     return Table(("condition", *keys, *columns), rows)
 
 
@@ -141,12 +146,16 @@ def differences_table(
         lead, base = lead_cells(study, variant, keys), variants[other]
         shared = study.measures([other])
         rows += [
-            (*lead, base.name, name, *study.difference(variant, other, name))
-            for name in study.measures([variant])
+            (
+                *(*lead, base.name, name, *study.difference(variant, other, name)),
+                *(*counts(study, variant, measure), *counts(study, other, shared[name])),
+            )
+            for name, measure in study.measures([variant]).items()
             if name in shared and (measures is None or name in measures)
         ]
-    columns = ("baseline", "measure", "difference", "ci_low", "ci_high", "n")
-    return Table(("condition", *keys, *columns), rows)
+    columns = ("baseline", "measure", "difference", "ci_low", "ci_high", "n", *Counts._fields)
+    of_baseline = (f"baseline_{name}" for name in Counts._fields)
+    return Table(("condition", *keys, *columns, *of_baseline), rows)
 
 
 def failures_table(study: Study) -> Table:

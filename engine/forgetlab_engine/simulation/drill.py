@@ -3,6 +3,7 @@
 import numpy as np
 
 from forgetlab_engine.arrays import Indices
+from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.protocols import Phase
 from forgetlab_engine.rehearsal import Bout, Learner
 from forgetlab_engine.simulation.order_kernel import fill_orders
@@ -20,6 +21,7 @@ class Drill:
     ) -> None:
         self.bout, self._model, self._phase = bout, learner.model, phase
         self._key, self._number = key, number
+        _check(bout, learner)
         self._items = bout.items if bout.pool is None else np.append(bout.items, bout.pool)
         self._inputs, self._aims = learner.rows(self._items)
         if bout.pseudo_inputs is not None and bout.pseudo_targets is not None:
@@ -27,8 +29,10 @@ class Drill:
             self._inputs = np.concatenate([self._inputs, bout.pseudo_inputs], dtype=dtype)
             self._aims = np.concatenate([self._aims, bout.pseudo_targets], dtype=dtype)
         self._pool = len(self._inputs) - len(bout.items)
-        if not 0 <= bout.draws <= self._pool:
-            raise ValueError(f"A bout cannot draw {bout.draws} patterns from {self._pool}.")
+        if not (0 <= bout.draws <= self._pool and bout.epoch_length):
+            raise _bad_bout(
+                f"trains {len(bout.items)} items and draws {bout.draws} from {self._pool}"
+            )
         tested = len(self._inputs) if bout.tests_all else len(bout.items)
         self._tested = 0 if phase.criterion is None else tested
         self.last_tick = phase.limit * bout.epoch_length
@@ -65,3 +69,20 @@ class Drill:
         orders = np.empty((epochs, self.bout.epoch_length), np.int64)
         fill_orders(self._key, self._number, first_epoch, len(self.bout.items), self._pool, orders)
         return orders
+
+
+def _check(bout: Bout, learner: Learner) -> None:
+    """A scheme may be anyone's, and kernels read whatever memory they are sent to."""
+    if bout.pseudo_inputs is None and bout.pseudo_targets is None:
+        return
+    shapes = [np.shape(rows) for rows in (bout.pseudo_inputs, bout.pseudo_targets)]  # type: ignore[arg-type]
+    wanted = [(*shapes[0][:1], rows.shape[1]) for rows in (learner.inputs, learner.aims)]
+    if shapes != wanted:
+        raise _bad_bout(
+            f"has pseudo-inputs of shape {shapes[0]} and pseudo-targets of shape {shapes[1]}, "
+            f"where each needs a row of {wanted[0][-1]} inputs and one of {wanted[1][-1]} targets"
+        )
+
+
+def _bad_bout(problem: str) -> ForgetlabError:
+    return ForgetlabError(f"The rehearsal scheme planned a bout that {problem}.")

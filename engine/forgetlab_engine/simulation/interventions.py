@@ -109,7 +109,10 @@ def with_drawn_items(patterns: PatternSet, acts: tuple[Intervention, ...]) -> Pa
             problem = f"an item named '{name}' exists already. Give the drawn one another name."
             raise SettingError("interventions.teach", problem)
     inputs, targets = [act.inputs for act in drawn], [act.targets for act in drawn]
-    return patterns.with_list(DRAWN_LIST, names, np.array(inputs), np.array(targets))
+    name = DRAWN_LIST
+    while name in patterns.list_names:
+        name = f"{name}, drawn"
+    return patterns.with_list(name, names, np.array(inputs), np.array(targets))
 
 
 def measure_by_hand(run: Run, phase: Phase, outcome: Outcome) -> Readings:
@@ -120,7 +123,9 @@ def measure_by_hand(run: Run, phase: Phase, outcome: Outcome) -> Readings:
 
     def own(measure: Measure) -> Measure:
         return measure._replace(
-            name=f"{phase.name}_{measure.name}", label=f"{measure.label}, {what}"
+            name=f"{phase.name}_{measure.name}",
+            label=f"{measure.label}, {what}",
+            capped_by=measure.capped_by and f"{phase.name}_{measure.capped_by}",
         )
 
     return {

@@ -1,7 +1,7 @@
 """Everything that decides a run, apart from the seed and the run's number."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import psutil
 
@@ -10,15 +10,15 @@ from forgetlab_engine.errors import SettingError
 from forgetlab_engine.measures.scoring import Scoring
 from forgetlab_engine.models import ModelSettings
 from forgetlab_engine.patterns import PatternSet, PatternSource
+from forgetlab_engine.patterns.source import sample_of
 from forgetlab_engine.protocols import TrainingProtocol
-from forgetlab_engine.randomness import Streams
+from forgetlab_engine.randomness import ANY_RUN
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.simulation.interventions import Intervention, with_drawn_items
 from forgetlab_engine.simulation.schedule import schedule, tasks
 
 # A run holds its patterns, a bout's copy of them, and outputs while it scores them.
 _BYTES_PER_PATTERN_VALUE = 12
-_ANY_RUN = Streams(0, 1)
 
 
 @dataclass(frozen=True)
@@ -31,38 +31,57 @@ class Setup:
     interventions: tuple[Intervention, ...] = ()
     curve_points: int = 16
 
+    @property
+    def sample(self) -> PatternSet:
+        """Phases and items have the same names in every run, so any one run shows them."""
+        return sample_of(self.patterns)
+
+    def uses_criterion(self) -> bool:
+        by_hand = any(act.until_learned for act in self.interventions)
+        return by_hand or self.protocol.uses_criterion()
+
+    def stages(self) -> Iterator["Setup"]:
+        """The settings at the start, and after each change in mid-run."""
+        yield self
+        model = self.model
+        for act in (act for act in self.interventions if act.change):
+            model = act.applied_to(model)
+            yield replace(self, model=model)
+
     def check(self) -> None:
         """Raise a SettingError, with the reason, if the parts do not fit together."""
         shape = self.patterns.shape()
         shape.check()
-        self.model.check(shape)
+        for stage in self.stages():
+            stage.model.check(shape)
         self.rehearsal.check(shape)
         self.protocol.check(shape, self.rehearsal)
         self.scoring.check(shape)
-        model = self.model
         for act in self.interventions:
             act.check(shape)
-            if act.change:
-                model = act.applied_to(model)
-                model.check(shape)
         if self.interventions or self.model.checks_run:
-            # Phases and items have the same names in every run, so any one run shows them.
-            given = _sample(self.patterns)
-            phases = self.protocol.plan(given, self.rehearsal, _ANY_RUN).phases
+            given = self.sample
+            phases = self.protocol.plan(given, self.rehearsal, ANY_RUN).phases
             self.model.check_run(given, len(tasks(phases)))
             patterns = with_drawn_items(given, self.interventions)
             schedule(phases, self.interventions, patterns, self.protocol.criterion)
+
+    def check_worth_running(self) -> None:
+        """Refuse what would run, but to no purpose or without end."""
+        if self.patterns.from_user:
+            low, high = self.sample.target_range
+            if low < 0 or high > 1:
+                raise SettingError(
+                    "patterns",
+                    f"the targets run from {low:g} to {high:g}, but outputs reach only 0 to 1. Set "
+                    "patterns.rescale = true to map them onto that range.",
+                )
+        self.scoring.check_cost(self.patterns)
 
     def bytes_needed(self) -> int:
         shape = self.patterns.shape()
         values = shape.items * (shape.inputs + shape.outputs)
         return self.model.bytes_needed(shape) + _BYTES_PER_PATTERN_VALUE * values
-
-
-@lru_cache(maxsize=1)
-def _sample(patterns: PatternSource) -> PatternSet:
-    """Kept, as every variant of a sweep asks for the same."""
-    return patterns.build(_ANY_RUN)
 
 
 def check_memory(needed: int) -> int:

@@ -1,14 +1,17 @@
 """The one loop that trains and measures, for the window, the command line and the API."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from zlib import crc32
 
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, State, copy_state
-from forgetlab_engine.measures.scoring import Scorer, Scores
+from forgetlab_engine.measures.measure import Measure, named_apart
+from forgetlab_engine.measures.scoring import CURVE_KINDS, Scorer, Scores
 from forgetlab_engine.models.abilities import Interruptible, SelfReporting
+from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.protocols.protocol import Outcome, Phase
 from forgetlab_engine.randomness import Purpose, Streams, Substreams
 from forgetlab_engine.rehearsal import Bout, Learner, Memory
@@ -43,21 +46,25 @@ class Simulation:
         # Drawn items join after planning and building, so that they change nothing before them.
         plan = setup.protocol.plan(given, setup.rehearsal, self.streams)
         self.plan = plan._replace(order=np.r_[plan.order, len(given) : len(self.patterns)])
-        self.model = setup.model.build(given, self.streams)
-        self._stops_midway = False
-        if isinstance(self.model, Interruptible) and self.model.is_slow:
-            # Not a method: a reference cycle would keep a large model alive after its run.
-            self.model.poll, self._stops_midway = partial(_stop_if, should_stop), True
-        inputs: Floats = np.ascontiguousarray(self.patterns.inputs, self.model.dtype)
+        inputs = setup.model.scaled(self.patterns.inputs, given)
+        self.model = setup.model.build(replace(given, inputs=inputs[: len(given)]), self.streams)
+        # Not a method: a reference cycle would keep a large model alive after its run.
+        poll = partial(_stop_if, should_stop)
+        inputs = np.ascontiguousarray(inputs, self.model.dtype)
         aims = self.model.aim(np.ascontiguousarray(self.patterns.targets, self.model.dtype))
-        self.learner = Learner(self.model, self.patterns, inputs, aims)
+        self.learner = Learner(
+            self.model, self.patterns, inputs, aims, np.flatnonzero(given.lists != HELD_OUT)
+        )
         self.segments = schedule(
             plan.phases, setup.interventions, self.patterns, setup.protocol.criterion
         )
         self.phases = tuple({id(s.phase): s.phase for s in self.segments if s.phase}.values())
         self._tasks = tasks(plan.phases)
         self.state = RunState(Memory.empty(len(self.patterns)))
-        self._scorer = Scorer(setup.scoring, self.patterns, aims, len(given))
+        self._scorer = Scorer(setup.scoring, self.patterns, aims, len(given), poll)
+        self._stops_midway = self._scorer.is_slow
+        if isinstance(self.model, Interruptible) and self.model.is_slow:
+            self.model.poll, self._stops_midway = poll, True
         self._untrained = self.model.snapshot()
         self._track_weights = np.zeros((len(self.patterns), len(plan.tracks)))
         for column, track in zip(self._track_weights.T, plan.tracks, strict=True):
@@ -109,8 +116,8 @@ class Simulation:
         return next((value for taken, value in readings if taken.name == measure), np.nan)
 
     def track_means(self) -> Floats:
-        """[error or accuracy, track]"""
-        return np.array(self.scores()[:2]).dot(self._track_weights)
+        """[kind in CURVE_KINDS, track]"""
+        return np.array(self.scores()[: len(CURVE_KINDS)]).dot(self._track_weights)
 
     def codes(self, items: Indices) -> Floats:
         return self.model.codes(self.learner.inputs[items])
@@ -195,7 +202,9 @@ class Simulation:
         if phase.name not in state.progress:
             state.progress[phase.name] = Progress()
             points = len(curve_steps(phase, self.setup.curve_points))
-            state.curves[phase.name] = np.full((points, 2, len(self.plan.tracks)), np.nan)
+            state.curves[phase.name] = np.full(
+                (points, len(CURVE_KINDS), len(self.plan.tracks)), np.nan
+            )
 
     def _advance(self, phase: Phase, wanted: tuple[int, ...], stop: tuple[int, int]) -> bool:
         """Do one short piece of work. Returns whether the segment is over."""
@@ -265,7 +274,9 @@ class Simulation:
         # Before measuring, so that a probe meets the same model as the next phase does. A probe
         # can be stopped, and the phase is then finished again.
         if phase.name in self._tasks and not progress.task_ended:
-            self.model.end_task(self.learner.inputs[self._tasks[phase.name]], self._poll)
+            inputs, aims = self.learner.rows(self._tasks[phase.name])
+            self.model.check_alive(inputs, aims, self.learner.inputs)
+            self.model.end_task(inputs, self._poll)
             progress.task_ended = True
         measure = measure_by_hand if phase.by_hand else self.setup.protocol.measure
         notes = copy_state(self.state.notes)
@@ -276,8 +287,11 @@ class Simulation:
             raise
         if isinstance(self.model, SelfReporting) and phase is self.plan.phases[-1]:
             readings = {**readings, **self.model.readings()}
-        self.state.readings |= {key: float(value) for key, value in readings.items()}
+        number = len(self.state.items)
+        taken = [*self.state.readings, *(_in_phase(key, number) for key in readings)]
+        values = [*self.state.readings.values(), *map(float, readings.values())]
         self.state.items[phase.name] = np.array(self.scores()[:2], np.float32)
+        self.state.readings = dict(zip(named_apart(taken), values, strict=True))
 
     def _record(self, phase: Phase, points: slice) -> None:
         self.model.check_health()
@@ -293,6 +307,11 @@ class Simulation:
         return Drill(
             self.learner, phase, bout, self._order_key ^ np.uint64(_address(phase)), number
         )
+
+
+@lru_cache(maxsize=20_000)
+def _in_phase(measure: Measure, number: int) -> Measure:
+    return measure._replace(phase=number)
 
 
 def _stop_if(should_stop: Callable[[], bool]) -> None:

@@ -32,7 +32,7 @@ class Progress:
 
 @dataclass
 class RunState:
-    """`curves` has [point, error or accuracy, track] for each phase that has begun, and `items`
+    """`curves` has [point, kind of curve, track] for each phase that has begun, and `items`
     [error or correct, item] for each that has ended. `model` is filled only in a snapshot.
     """
 

@@ -2,18 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from forgetlab_engine.arrays import Floats, Indices, Mask
+from forgetlab_engine.arrays import Floats, Indices, Mask, by_name
 from forgetlab_engine.measures.measure import Measure
+from forgetlab_engine.measures.scoring import CURVE_KINDS
+from forgetlab_engine.protocols.stream import ARRIVALS_CAPPED
 from forgetlab_engine.simulation import Setup, Simulation
 from forgetlab_engine.simulation.schedule import curve_steps
 
-UPDATES = Measure("updates", "Updates", "The number of patterns trained in the run.", "count")
-CURVE_KINDS = ("error", "accuracy")
+UPDATES = Measure(
+    "updates",
+    "Updates",
+    "The number of patterns trained in the run.",
+    "count",
+    capped_by=ARRIVALS_CAPPED.name,
+)
 
 
 class PhaseLayout(NamedTuple):
@@ -32,7 +40,8 @@ class TrackLayout(NamedTuple):
     role: str
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True)
+class Layout:
     """What the columns of Records mean. It is the same for all runs of one variant."""
 
     measures: tuple[Measure, ...]
@@ -41,6 +50,26 @@ class Layout(NamedTuple):
     item_names: Sequence[str]
     list_names: tuple[str, ...]
     group_names: tuple[str, ...]
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        """Each measure's place along the second axis of `Records.values`."""
+        return {measure.name: column for column, measure in enumerate(self.measures)}
+
+    @cached_property
+    def premises(self) -> tuple[Measure, ...]:
+        return tuple(measure for measure in self.measures if measure.premise)
+
+    def measure(self, name: str) -> Measure | None:
+        return self.measures[self.columns[name]] if name in self.columns else None
+
+    def joined(self, other: "Layout") -> "Layout | None":
+        """With the measures and tracks of both, or None if they have the same."""
+        if (self.measures, self.tracks) == (other.measures, other.tracks):
+            return None
+        measures = {one.name: one for one in (*self.measures, *other.measures)}
+        tracks = {one.name: one for one in (*self.tracks, *other.tracks)}
+        return replace(self, measures=tuple(measures.values()), tracks=tuple(tracks.values()))
 
     def points_of(self, phase: int) -> slice:
         """Where a phase lies along the second axis of `Records.curves`."""
@@ -71,20 +100,26 @@ class Records:
     def select(self, rows: Indices | Mask) -> "Records":
         return replace(self, **{name: array[rows] for name, array in self.arrays().items()})  # type: ignore[arg-type]
 
-    def with_measures(self, measures: tuple[Measure, ...]) -> "Records":
-        """With values for just these, in this order. Those that were not taken are missing."""
-        values = np.full((len(self), len(measures)), np.nan)
-        taken = {measure.name: column for column, measure in enumerate(self.layout.measures)}
-        for column, measure in enumerate(measures):
-            if measure.name in taken:
-                values[:, column] = self.values[:, taken[measure.name]]
-        return replace(self, layout=self.layout._replace(measures=measures), values=values)
+    def unlearned(self, premises: Sequence[Measure]) -> Mask:
+        """The runs in which any of these premises failed."""
+        columns = [self.layout.columns[premise.name] for premise in premises]
+        return np.asarray((self.values[:, columns] > 0).any(axis=1))
+
+    def laid_out_as(self, layout: Layout) -> "Records":
+        """With that layout's measures and tracks. Those that were not recorded are missing."""
+        tracks = [[track.name for track in one.tracks] for one in (self.layout, layout)]
+        return replace(
+            self,
+            layout=layout,
+            values=by_name(self.values, list(self.layout.columns), list(layout.columns)),
+            curves=by_name(self.curves, *tracks),
+        )
 
     @classmethod
     def of(cls, run: Simulation) -> "Records":
         """The record of one finished run."""
         state, patterns, phases = run.state, run.patterns, run.phases
-        readings = {**state.readings, UPDATES: state.updates}
+        readings = {**state.readings, UPDATES._replace(phase=len(phases)): state.updates}
         points = run.setup.curve_points
         layout = Layout(
             tuple(readings),

@@ -8,9 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from forgetlab_engine.arrays import Floats
-from forgetlab_engine.measures.measure import Measure
+from forgetlab_engine.measures.measure import Measure, Scale
 
 CONFIDENCE = 0.95
+HOW_INTERVALS_ARE_MADE = (
+    f"Means are given with {CONFIDENCE:.0%} confidence intervals. For a share, that is Wilson's "
+    "interval, with an effective number of trials taken from the spread between runs; for other "
+    "measures it is Student's, cut to the measure's range."
+)
 
 
 class Estimate(NamedTuple):
@@ -23,35 +28,51 @@ class Estimate(NamedTuple):
 
 
 def estimate(values: Floats, measure: Measure) -> Estimate:
-    """Wilson's interval for a flag; otherwise Student's, cut to the measure's range."""
     present = values[~np.isnan(values)]
-    if measure.scale == "flag" and len(present):
-        return _wilson(float(present.mean()), len(present))
-    return _student(present, *measure.bounds)
+    if not len(present):
+        return Estimate(math.nan, math.nan, math.nan, 0)
+    mean, low, high = map(float, intervals(present, measure))
+    return Estimate(mean, low, high, len(present))
 
 
 def paired_difference(values: Floats, others: Floats, measure: Measure) -> Estimate:
     """The mean of `values - others`, which must be of the same runs in the same order."""
-    gaps, width = values - others, measure.bounds[1] - measure.bounds[0]
-    return _student(gaps[~np.isnan(gaps)], -width, width)
+    scale: Scale = "signed" if measure.is_percentage else "unbounded"
+    return estimate(values - others, Measure("difference", "", "", scale))
 
 
-def _student(values: Floats, lowest: float, highest: float) -> Estimate:
-    n = len(values)
-    mean = float(values.mean()) if n else math.nan
-    if n < 2:
-        return Estimate(mean, math.nan, math.nan, n)
-    reach = t_critical(n - 1) * float(values.std(ddof=1)) / math.sqrt(n)
-    return Estimate(mean, max(mean - reach, lowest), min(mean + reach, highest), n)
+def intervals(values: Floats, measure: Measure) -> Floats:
+    """[mean, low or high, ...] over the runs along the first axis, none of which is missing."""
+    n, mean = len(values), values.mean(axis=0, dtype=float)
+    # The pull of n yes-or-no outcomes, which vary more than any other share with their mean.
+    widest = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 / n
+    if measure.scale == "flag":
+        low, high = _wilson(mean, widest)
+    elif n < 2:
+        low = high = mean * np.nan
+    else:
+        squared_reach = t_critical(n - 1) ** 2 * values.var(axis=0, ddof=1, dtype=float) / n
+        agree = values.min(axis=0) == values.max(axis=0)
+        low, high = mean - squared_reach**0.5, mean + squared_reach**0.5
+        if measure.scale == "proportion":
+            # Wilson's interval for as many trials as would vary this much (Korn & Graubard 1998).
+            # A few runs tend to understate a skewed share's spread, hence the extra 1 / n.
+            pull = squared_reach * (1 + 1 / n) / np.maximum(mean * (1 - mean), 1e-300)
+            low, high = _wilson(mean, np.where(agree, widest, np.minimum(pull, widest)))
+        elif measure.scale == "signed":
+            # Runs that all agree do not rule out that a few others would be anywhere in the range.
+            others = widest / (1 + widest)
+            low = np.where(agree, mean + others * (-1 - mean), low)
+            high = np.where(agree, mean + others * (1 - mean), high)
+    low, high = np.clip([low, high], *measure.bounds)
+    return np.array([mean, np.minimum(low, mean), np.maximum(high, mean)])
 
 
-def _wilson(share: float, n: int) -> Estimate:
-    pull = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 / n
+def _wilson(share: Floats, pull: Floats | float) -> tuple[Floats, Floats]:
+    """`pull` is the squared critical value over the number of trials."""
     centre = (share + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(
-        share, max(0.0, min(centre - reach, share)), min(1.0, max(centre + reach, share)), n
-    )
+    reach = np.sqrt(pull * np.maximum(share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
+    return centre - reach, centre + reach
 
 
 @cache

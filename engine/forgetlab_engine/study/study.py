@@ -1,5 +1,6 @@
 """An experiment with the runs of it that have finished."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -26,7 +27,8 @@ class Study:
     """Variants are known by their place in `experiment.variants`. One thread uses a study.
 
     `version` began it, and made any run that `credits` leaves out. `to_retry` holds the variant and
-    run of each failure whose cause, such as a lack of memory, lay outside the run's setup.
+    run of each failure whose cause, such as a lack of memory, lay outside the run's setup. With
+    `only_learned`, a run that never learned some list has no values, though it keeps its record.
     """
 
     def __init__(self, experiment: Experiment, version: str = __version__) -> None:
@@ -34,6 +36,7 @@ class Study:
         self.failures: list[Failure] = []
         self.to_retry: set[tuple[int, int]] = set()
         self.credits: list[Credit] = []
+        self.only_learned = False
         self._parts: list[list[Records]] = [[] for _ in experiment.variants]
         self._check_size(experiment.runs)
 
@@ -54,6 +57,12 @@ class Study:
     def can_go_on(self) -> bool:
         return not self.is_complete or bool(self.to_retry)
 
+    @property
+    def has_unlearned(self) -> bool:
+        """Whether some run never learned a list."""
+        every = (part for parts in self._parts for part in parts)
+        return any(part.unlearned(part.layout.premises).any() for part in every)
+
     def copy(self, experiment: Experiment | None = None) -> "Study":
         """Cheap, as records are never changed and so can be shared.
 
@@ -63,8 +72,13 @@ class Study:
         runs = twin.experiment.runs
         twin.failures = [failure for failure in self.failures if failure.run <= runs]
         twin.to_retry = {failed for failed in self.to_retry if failed[1] <= runs}
-        twin.credits = list(self.credits)
+        twin.credits, twin.only_learned = list(self.credits), self.only_learned
         twin._parts = [list(parts) for parts in self._parts]
+        return twin
+
+    def of_runs_that_learned(self) -> "Study":
+        twin = self.copy()
+        twin.only_learned = True
         return twin
 
     def extend_to(self, runs: int) -> None:
@@ -76,13 +90,11 @@ class Study:
 
     def add(self, variant: int, records: Records) -> None:
         parts = self._parts[variant]
-        if parts and records.layout.measures != parts[0].layout.measures:
-            # The earlier runs were saved by a version that took other measures.
-            both = {one.name: one for one in (*parts[0].layout.measures, *records.layout.measures)}
-            measures = tuple(both.values())
-            if measures != parts[0].layout.measures:
-                parts[:] = [part.with_measures(measures) for part in parts]
-            records = records.with_measures(measures)
+        if parts and (layout := parts[0].layout.joined(records.layout)):
+            # The earlier runs were saved by a version that took other measures or curves.
+            if layout != parts[0].layout:
+                parts[:] = [part.laid_out_as(layout) for part in parts]
+            records = records.laid_out_as(layout)
         if parts and any(
             ours.shape[1:] != theirs.shape[1:]
             for ours, theirs in zip(
@@ -126,6 +138,16 @@ class Study:
             self._parts[variant] = [Records.joined(self._parts[variant])]
         return next(iter(self._parts[variant]), None)
 
+    def counted(self, variant: int) -> Records | None:
+        """The records of the runs that enter the means."""
+        records = self.records(variant)
+        if records and self.only_learned:
+            return records.select(~records.unlearned(records.layout.premises))
+        return records
+
+    def failed(self, variant: int) -> int:
+        return sum(failure.variant == variant for failure in self.failures)
+
     def runs(self, variant: int) -> Indices:
         return np.sort(np.concatenate([NO_ITEMS, *(part.runs for part in self._parts[variant])]))
 
@@ -139,24 +161,33 @@ class Study:
                 found[measure.name] = measure
         return found
 
+    def measure(self, variant: int, name: str) -> Measure | None:
+        return parts[0].layout.measure(name) if (parts := self._parts[variant]) else None
+
     def values(self, variant: int, measure: str) -> Floats:
         """One value for each of `runs(variant)`; NaN where it is missing."""
-        parts = self._parts[variant]
-        names = [known.name for known in parts[0].layout.measures] if parts else []
-        if measure not in names:
+        parts, known = self._parts[variant], self.measure(variant, measure)
+        if known is None:
             return np.full(len(self.runs(variant)), np.nan)
-        column, order = names.index(measure), np.concatenate([p.runs for p in parts]).argsort()
-        return np.concatenate([part.values[:, column] for part in parts])[order]
+        layout, order = parts[0].layout, np.concatenate([part.runs for part in parts]).argsort()
+        values = np.concatenate([part.values[:, layout.columns[measure]] for part in parts])
+        if self.only_learned and not known.premise:
+            values[np.concatenate([part.unlearned(layout.premises) for part in parts])] = np.nan
+        return values[order]
+
+    def median(self, variant: int, measure: str) -> float:
+        values = self.values(variant, measure)
+        return math.nan if np.isnan(values).all() else float(np.nanmedian(values))
 
     def estimate(self, variant: int, measure: str) -> Estimate:
-        known = self.measures([variant]).get(measure)
+        known = self.measure(variant, measure)
         if known is None:
             return Estimate(np.nan, np.nan, np.nan, 0)
         return estimate(self.values(variant, measure), known)
 
     def difference(self, variant: int, other: int, measure: str) -> Estimate:
         """`variant` minus `other`, paired run for run."""
-        known = self.measures([variant, other]).get(measure)
+        known = self.measure(variant, measure) or self.measure(other, measure)
         if known is None:
             return Estimate(np.nan, np.nan, np.nan, 0)
         return paired_difference(*self.paired(variant, other, measure)[1:], known)

@@ -9,7 +9,7 @@ from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.watch.conclusions import Conclusion, conclude
 from forgetlab_engine.watch.scene import Scene
 from forgetlab_engine.watch.spread import run_by_run
-from forgetlab_engine.wording import counted
+from forgetlab_engine.wording import counted, uncapitalised
 
 
 class Narration(NamedTuple):
@@ -34,7 +34,10 @@ def narrate(scene: Scene) -> Narration:
         return Narration(
             "Finished",
             _verdict(scene, [end for _, end in ends]),
-            tuple((label, end.sentence) for label, end in ends),
+            tuple(
+                (label, end.sentence + _unlearned(lane.run))
+                for lane, (label, end) in zip(lanes, ends, strict=True)
+            ),
         )
     step, tick = max(lane.run.position_in(phase) for lane in lanes)
     step += tick > 0
@@ -43,6 +46,14 @@ def narrate(scene: Scene) -> Narration:
     return Narration(
         when, phase.story, tuple((lane.label, _report(lane.run, phase.name)) for lane in lanes)
     )
+
+
+def _unlearned(run: Simulation) -> str:
+    """What the conclusion took for granted and this run did not do, if anything."""
+    readings = run.state.readings.items()
+    missed = [measure.label for measure, raised in readings if measure.premise and raised]
+    more = f", nor {counted(len(missed) - 1, 'more list')}" * (len(missed) > 1)
+    return f" But it {uncapitalised(missed[0])} to the criterion{more}." if missed else ""
 
 
 def _report(run: Simulation, phase_name: str) -> str:
@@ -68,7 +79,7 @@ def _effort(run: Simulation, phase: Phase) -> str:
     if progress.capped:
         return f"had not quite {phase.goal} after {spent}"
     done = f"{phase.goal} in {spent}" if steps else "needed no training"
-    if np.isnan(saved := run.reading(f"{phase.name}_savings")):
+    if not phase.by_hand or np.isnan(saved := run.reading(f"{phase.name}_savings")):
         return done
     saving = f"a saving of {saved:.0%} on" if saved > 0 else "no faster than"
     return f"{done}, {saving} learning it afresh"

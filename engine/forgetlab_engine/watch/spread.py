@@ -9,19 +9,21 @@ from forgetlab_engine.arrays import Floats
 from forgetlab_engine.errors import SettingError, suggest
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.study import Records, Study, run_study
+from forgetlab_engine.study.records import UPDATES
 from forgetlab_engine.watch.time_axis import TimeAxis
 
 RUNS = 25
 TYPICAL_RULE = (
-    f"Of the first {RUNS} runs, the one that ranks nearest the middle on the experiment's chosen "
-    "measures, in each condition shown and in its difference from the first (least squares)."
+    f"Of those of the first {RUNS} runs that learned every list in each condition shown, the one "
+    "that ranks nearest their middle on the experiment's chosen measures, in each condition and in "
+    "its difference from the first (least squares). If none learned all, those that came nearest."
 )
 _CURVE_POINTS = 32
 _MOST_BYTES = 100e6
 
 
 class Spread(NamedTuple):
-    """`quartiles` is [lower or upper, x, error or accuracy, track]."""
+    """`quartiles` is [lower or upper, x, kind of curve, track]."""
 
     runs: int
     x: Floats
@@ -33,8 +35,8 @@ def is_affordable(experiment: Experiment) -> bool:
 
 
 def other_runs(experiment: Experiment, should_stop: Callable[[], bool], workers: int = 1) -> Study:
-    watched = experiment.only(variant.condition for variant in experiment.watched())
-    sample = watched.changed({"sweep": {}, "runs": RUNS, "curve_points": _CURVE_POINTS})
+    unswept = experiment.changed({"sweep": {}, "runs": RUNS, "curve_points": _CURVE_POINTS})
+    sample = unswept.only(variant.condition for variant in experiment.watched())
     return run_study(Study(sample), workers=workers, should_stop=should_stop)
 
 
@@ -53,14 +55,20 @@ def typical_run(study: Study) -> int:
     if known and not known.keys() & set(names):
         mend = suggest(names[0] if names else "", known)
         raise SettingError("watch.typical_by", f"these runs have no such measure. {mend}")
-    distance = np.zeros(RUNS)
+    premises = [name for name in known if known[name].premise]
+    # A run that failed has no count of updates, and is worse than one that missed every premise.
+    missed = np.isnan(run_by_run(study, UPDATES.name)).sum(axis=0) * RUNS * (len(premises) + 1)
+    for name in premises:
+        missed += (run_by_run(study, name) == 1).sum(axis=0)
+    fit = np.flatnonzero(missed == missed.min())
+    distance = np.zeros(len(fit))
     for name in names:
-        by_condition = run_by_run(study, name)
+        by_condition = run_by_run(study, name)[:, fit]
         for values in [*by_condition, *(by_condition[1:] - by_condition[0])]:
             # Tied runs share a rank, and one without a value is as far off as can be.
             off_middle = (values[:, None] > values).sum(1) - (values[:, None] < values).sum(1)
             distance += np.where(np.isnan(values), RUNS, off_middle) ** 2
-    return int(distance.argmin()) + 1
+    return int(fit[distance.argmin()]) + 1
 
 
 def spreads(study: Study, axis: TimeAxis) -> dict[str, Spread]:

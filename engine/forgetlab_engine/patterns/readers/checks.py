@@ -36,7 +36,7 @@ def describe_conflicts(patterns: PatternSet, most: int = 5) -> list[str]:
 
 def describe_target_range(patterns: PatternSet) -> str:
     """Empty if every target lies within 0 to 1."""
-    low, high = patterns.targets.min(), patterns.targets.max()
+    low, high = patterns.target_range
     if low >= 0 and high <= 1:
         return ""
     return (

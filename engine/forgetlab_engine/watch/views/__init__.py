@@ -27,7 +27,8 @@ class View(NamedTuple):
 VIEWS = {
     "curves": View("Accuracy and error", partial(curves, kinds=("accuracy", "error"))),
     "accuracy": View("Accuracy", partial(curves, kinds=("accuracy",))),
-    "error": View("Error", partial(curves, kinds=("error",))),
+    "error": View("Largest error", partial(curves, kinds=("error",))),
+    "mean-error": View("Mean error", partial(curves, kinds=("mean-error",))),
     "items": View("Every item", heat_map),
     "pictures": View("Items and answers", item_pictures),
     "codes": View("Hidden codes", hidden_codes),

@@ -9,8 +9,8 @@ import numpy as np
 from forgetlab_engine.arrays import Floats
 from forgetlab_engine.charts.chart import Axis, Band, Chart, Layer, Line, Panel, Table, grid_columns
 from forgetlab_engine.measures.overlap import OVERLAP, SIMILARITY
+from forgetlab_engine.measures.scoring import CURVE_KINDS, CURVE_LABELS
 from forgetlab_engine.protocols import Phase, Track
-from forgetlab_engine.study.records import CURVE_KINDS
 from forgetlab_engine.watch.lane import Lane
 from forgetlab_engine.watch.playback import Playback
 from forgetlab_engine.watch.scene import Scene
@@ -23,10 +23,11 @@ from forgetlab_engine.watch.views.parts import (
 )
 from forgetlab_engine.wording import counted
 
-ERROR_AXIS = Axis("Error", (-0.05, 1.05), ((0, "0"), (0.5, "0.5"), (1, "1")))
+ERROR_AXIS = Axis("Largest error", (-0.05, 1.05), ((0, "0"), (0.5, "0.5"), (1, "1")))
 _AXES = {
     "accuracy": Axis("Correct", (-0.05, 1.05), ((0, "0%"), (0.5, "50%"), (1, "100%"))),
     "error": ERROR_AXIS,
+    "mean-error": replace(ERROR_AXIS, label="Mean error"),
 }
 _AXIS_NOTE = (
     "Each phase runs to its cap, with epochs on a logarithmic scale; a curve stays level once its "
@@ -65,9 +66,10 @@ def curves(scene: Scene, kinds: Sequence[str]) -> Chart:
     columns = grid_columns(len(lanes))
     return Chart(
         "-and-".join(kinds),
-        f"{' and '.join(kinds).capitalize()} over time",
-        f"An item is correct when {lanes[0].run.setup.scoring.describe()}. Its error is its "
-        f"largest output error, and a curve is the mean over its items. {_AXIS_NOTE}",
+        f"{' and '.join(CURVE_LABELS[kind] for kind in kinds).capitalize()} over time",
+        f"An item is correct when {lanes[0].run.setup.scoring.describe()}. Its largest error is "
+        "that of its worst output, and its mean error the mean over all outputs. A curve is the "
+        f"mean over its items. {_AXIS_NOTE}",
         sharing_axes(panels, columns),
         _Numbers(playback, series),
         columns,

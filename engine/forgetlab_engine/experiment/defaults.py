@@ -1,0 +1,50 @@
+"""What a setting that is left out stands for: today, and in a file that format 1 saved."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from forgetlab_engine.experiment.variants import REGISTRIES, SECTIONS, applies
+from forgetlab_engine.simulation import Setup
+
+FORMAT = 2
+FORMATS = (1, FORMAT)
+# Format 1 suited no default to the patterns, and behaved as these later settings say.
+_FORMAT_1: dict[str, dict[str, Any]] = {
+    "model": {"scale_inputs": False},
+    "protocol.stream": {"tie_first_batch": True},
+    "rehearsal.random-pseudo": {"pseudo_inputs": "bits"},
+    "rehearsal.sweep-pseudo": {"pseudo_inputs": "bits"},
+}
+
+
+def keeps_its_format(table: Mapping[str, Any]) -> bool:
+    """Whether a table is a record of a study, as Forgetlab saves it or as a paper's preset is.
+
+    One that somebody typed asks for the defaults, and gets today's.
+    """
+    return bool(table.get("paper")) or all(key in table for key in (*SECTIONS, "curve_points"))
+
+
+def completed(setup: Setup, format: int) -> Setup:
+    """With a value for every setting that was left out."""
+    parts = {section: getattr(setup, section).completed({}) for section in REGISTRIES}
+    setup = replace(setup, **parts)
+    for section, part in parts.items():
+        defaults = part.defaults_for(setup) if format == FORMAT else _former(setup, section)
+        setup = replace(setup, **{section: part.completed(defaults)})
+    return setup
+
+
+def _former(setup: Setup, section: str) -> dict[str, Any]:
+    kind = getattr(setup, section).kind
+    former = _FORMAT_1.get(section, {}) | _FORMAT_1.get(f"{section}.{kind}", {})
+    return {name: value for name, value in former.items() if applies(setup, f"{section}.{name}")}
+
+
+def spelt_out(setup: Setup) -> Setup:
+    """The same values, with none of them counted as left out."""
+    parts = {section: getattr(setup, section) for section in REGISTRIES}
+    return replace(
+        setup, **{key: part.model_copy(update=dict(part)) for key, part in parts.items()}
+    )

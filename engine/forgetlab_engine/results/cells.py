@@ -1,0 +1,141 @@
+"""What is drawn for one variant's measure, and the counts that go with it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from forgetlab_engine.arrays import Floats, Indices
+from forgetlab_engine.charts.chart import Panel, Text
+from forgetlab_engine.results.series import Entry, describe_runs, round_steps
+from forgetlab_engine.study.records import UPDATES
+from forgetlab_engine.study.shortfalls import FINISHED, Shortfall, shortfalls
+from forgetlab_engine.study.statistics import Estimate
+
+_MOST_NOTES_ACROSS = 14
+_MOST_NOTE_LINES = 8
+_MOST_NAMED = 12
+# As a share of the height that the data take.
+_LINE_HEIGHT = 0.075
+
+
+class Cell(NamedTuple):
+    """`median` is missing but for a capped count. A difference has its `baseline`'s cell."""
+
+    entry: Entry
+    estimate: Estimate
+    runs: Indices
+    values: Floats
+    published: float
+    median: float
+    shortfalls: dict[str, Shortfall]
+    baseline: "Cell | None" = None
+
+    def falls_short(self, label: str) -> bool:
+        sides = (side.shortfalls.get(label) for side in (self, self.baseline) if side)
+        return any(one and not one.is_met for one in sides)
+
+    def note(self, label: str) -> str:
+        sides = [side.shortfalls.get(label) for side in (self, self.baseline) if side]
+        if label == FINISHED:
+            return " v ".join(map(str, sides)) if self.falls_short(label) else ""
+        return " v ".join(one.brief if one else "–" for one in sides) if any(sides) else ""
+
+
+def cell_of(entry: Entry, name: str = UPDATES.name) -> Cell:
+    """By default for a measure of the whole run, on which every premise bears."""
+    study, place = entry.study, entry.place
+    measure = study.measure(place, name)
+    return Cell(
+        entry,
+        study.estimate(place, name),
+        study.runs(place),
+        study.values(place, name),
+        study.published(place).get(name, math.nan),
+        study.median(place, name) if measure and measure.is_capped_count else math.nan,
+        {one.label: one for one in shortfalls(study, place, name)},
+    )
+
+
+def difference_cell(entry: Entry, baseline: Entry, name: str) -> Cell:
+    own, base, pair = cell_of(entry, name), cell_of(baseline, name), (entry.place, baseline.place)
+    runs, values, others = entry.study.paired(*pair, name)
+    estimate, published = entry.study.difference(*pair, name), own.published - base.published
+    return Cell(entry, estimate, runs, values - others, published, np.nan, own.shortfalls, base)
+
+
+def unmet(cells: Sequence[Cell]) -> list[str]:
+    """The labels of what some cell falls short of."""
+    sides = (side for cell in cells for side in (cell, cell.baseline) if side)
+    labels = dict.fromkeys(label for side in sides for label in side.shortfalls)
+    return [label for label in labels if any(cell.falls_short(label) for cell in cells)]
+
+
+def describe_shortfalls(cells: Sequence[Cell]) -> list[str]:
+    """A sentence for each, with every condition's own count."""
+    sentences = ["Only the runs that learned every list are in the means."] * any(
+        cell.entry.study.only_learned for cell in cells
+    )
+    sides = [side for cell in cells for side in (cell.baseline, cell) if side]
+    for label in unmet(cells):
+        short = (side for side in sides if side._replace(baseline=None).falls_short(label))
+        parts = list(dict.fromkeys(f"{one.entry.title}, {one.shortfalls[label]}" for one in short))
+        more = f"; and {len(parts) - _MOST_NAMED} more, in the table" * (len(parts) > _MOST_NAMED)
+        sentences.append(f"{label}: {'; '.join(parts[:_MOST_NAMED])}{more}.")
+    return sentences
+
+
+class NoteRow(NamedTuple):
+    """The cells of one series, each at its place on the x axis."""
+
+    color: str
+    cells: list[tuple[float, Cell]]
+
+
+def with_notes(panels: Sequence[Panel], rows: Sequence[Sequence[NoteRow]]) -> list[Panel]:
+    """Each panel with its counts above the data, unless an earlier panel shows the same."""
+    lines = [_note_lines(panel, own) for panel, own in zip(panels, rows, strict=True)]
+    lines = [own if own not in lines[:number] else [] for number, own in enumerate(lines)]
+    most = max(map(len, lines))
+    return [_headed(panel, own, most) for panel, own in zip(panels, lines, strict=True)]
+
+
+def _note_lines(panel: Panel, rows: Sequence[NoteRow]) -> list[list[Text]]:
+    cells = [cell for row in rows for _, cell in row.cells]
+    labels, left = unmet(cells), np.interp(0.01, (0, 1), panel.x.limits)
+    if max((len(row.cells) for row in rows), default=0) > _MOST_NOTES_ACROSS:
+        return []
+    if len(labels) * (1 + len(rows)) > _MOST_NOTE_LINES:
+        # The caption has the rest. A mean of survivors must never pass for one of all runs.
+        labels = [label for label in labels if label == FINISHED]
+    lines = []
+    for label in labels:
+        sizes = [cell.shortfalls[label].of for cell in cells if label in cell.shortfalls]
+        out_of = f" (of {describe_runs(sizes)})" * (any(sizes) and label != FINISHED)
+        lines.append([Text(float(left), 0, f"{label}{out_of}", "muted", (0, 0))])
+        lines += [
+            [
+                Text(x, 0, cell.note(label), color, (0.5, 0))
+                for x, cell in placed
+                if cell.note(label)
+            ]
+            for color, placed in rows
+        ]
+    return [line for line in lines if line]
+
+
+def _headed(panel: Panel, lines: Sequence[Sequence[Text]], room: int) -> Panel:
+    if not room:
+        return panel
+    low, high = panel.y.limits
+    step = _LINE_HEIGHT * (1 + 0.04 * room) * (high - low)
+    top = high + room * step
+    texts = [replace(one, y=top - n * step) for n, line in enumerate(lines) for one in line]
+    ticks = tuple(
+        (tick, f"{100 * tick:g}%" if panel.y.percent else f"{tick:,g}")
+        for tick in round_steps(low, high, 7)
+    )
+    y = replace(panel.y, limits=(low, top), ticks=ticks)
+    return replace(panel, y=y, layers=[*panel.layers, *texts])

@@ -1,0 +1,170 @@
+"""The kinds of figure that show means with their intervals."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from forgetlab_engine.charts.chart import (
+    Chart,
+    Line,
+    Marker,
+    Panel,
+    Points,
+    Rule,
+    Table,
+    grid_columns,
+)
+from forgetlab_engine.experiment.figure_choice import FigureChoice
+from forgetlab_engine.measures.measure import Measure
+from forgetlab_engine.results.cells import (
+    Cell,
+    cell_of,
+    describe_shortfalls,
+    difference_cell,
+    with_notes,
+)
+from forgetlab_engine.results.estimate_panels import (
+    Plot,
+    Series,
+    along_setting,
+    over_measures,
+    side_by_side,
+    spread_along,
+)
+from forgetlab_engine.results.heat_maps import heat_maps
+from forgetlab_engine.results.series import (
+    Entry,
+    Group,
+    describe_runs,
+    empty_chart,
+    points_each,
+    value_axis,
+)
+
+_WITH_RUNS = "Large points are means, with 95% intervals, and small ones single runs"
+_HOW_TO_READ = {
+    "spread": "Each thin line joins the means of one series, and the thick line is their mean.",
+    "profile": "Points are means, with 95% intervals.",
+    "relation": "Each point is a mean, with the 95% interval of the measure on the y axis.",
+    "heatmap": "Each cell is a mean.",
+}
+_MARKERS: tuple[Marker, ...] = ("circle", "square", "triangle", "diamond")
+
+
+def estimates_chart(
+    figure: FigureChoice,
+    measures: Sequence[Measure],
+    groups: Sequence[Group],
+    baselines: dict[int, Entry],
+    table: Callable[[], Table],
+) -> Chart:
+    """With `baselines`, which are by the entries' numbers, it shows paired differences."""
+
+    def cell(entry: Entry, measure: Measure) -> Cell:
+        base = baselines.get(entry.number)
+        found = difference_cell(entry, base, measure.name) if base else cell_of(entry, measure.name)
+        return found if figure.published else found._replace(published=math.nan)
+
+    series = {
+        measure.name: [
+            Series(*group[:2], [cell(one, measure) for one in group.entries]) for group in groups
+        ]
+        for measure in measures
+    }
+    cells = [cell for one in series[measures[-1].name] for cell in one.cells]
+    if not any(cell.estimate.n for own in series.values() for one in own for cell in one.cells):
+        return empty_chart("", measures[0].label, "No finished run has a value for this measure.")
+    if figure.kind == "heatmap":
+        panels = heat_maps(cells, measures[0], figure.y_label or measures[0].label)
+    else:
+        panels = _panels(figure, _plots(figure, measures, series), signed=bool(baselines))
+    most = points_each(len(cells))
+    thinned = f" (the first {most:,})" * any(len(cell.runs) > most for cell in cells)
+    runs = describe_runs(cell.estimate.n for cell in cells)
+    caption = [
+        *(
+            measure.definition
+            for measure in (measures[:1] if figure.kind == "profile" else measures)
+        ),
+        *["Each run is compared with the baseline's run of the same number."] * bool(baselines),
+        _HOW_TO_READ.get(figure.kind, f"{_WITH_RUNS}{thinned}."),
+        f"Each mean is of {runs}.",
+        *describe_shortfalls(cells),
+    ]
+    columns = grid_columns(len(panels), 3)
+    return Chart(
+        "", measures[0].label, " ".join(caption), panels, table, columns, basis=f"{runs} each"
+    )
+
+
+def _plots(
+    figure: FigureChoice, measures: Sequence[Measure], series: dict[str, list[Series]]
+) -> list[tuple[Measure, Plot]]:
+    first = series[measures[0].name]
+    if figure.kind == "relation":
+        return [(measures[1], _relation(measures[0], first, series[measures[1].name]))]
+    if figure.kind == "spread":
+        return [(measures[0], spread_along(first, figure.across, figure.series_label))]
+    if figure.kind == "grouped" and len(figure.measures) == 1 and not figure.across:
+        return [(measures[0], side_by_side([cell for one in first for cell in one.cells]))]
+    if figure.kind in ("grouped", "profile"):
+        joined = figure.kind == "profile"
+        by_measure = [
+            one._replace(cells=[own[number].cells[0] for own in series.values()])
+            for number, one in enumerate(first)
+        ]
+        names = [str(n) if joined else measure.label for n, measure in enumerate(measures, 1)]
+        return [(measures[0], over_measures(by_measure, names, joined=joined))]
+    theories = {
+        measure.predicts: [one._replace(label=measure.label) for one in series[measure.name]]
+        for measure in measures
+        if measure.predicts in series
+    }
+    return [
+        (
+            measure,
+            along_setting(series[measure.name], figure.across, theories.get(measure.name, ())),
+        )
+        for measure in measures
+        if measure.predicts not in series
+    ]
+
+
+def _relation(across: Measure, xs: Sequence[Series], ys: Sequence[Series]) -> Plot:
+    points = []
+    for number, (on_x, (label, color, cells)) in enumerate(zip(xs, ys, strict=True)):
+        x = np.array([cell.estimate.mean for cell in on_x.cells])
+        mean, low, high, _ = np.array([cell.estimate for cell in cells], float).T
+        marker = _MARKERS[number % len(_MARKERS)]
+        points.append(Points(x, mean, color, label, marker, size=1.4, low=low, high=high))
+    return Plot(
+        value_axis(across.label, [one.x for one in points], across.is_percentage), [*points]
+    )
+
+
+def _panels(
+    figure: FigureChoice, plots: Sequence[tuple[Measure, Plot]], *, signed: bool
+) -> list[Panel]:
+    reach = [[np.array([figure.reference], float), *_heights(plot)] for _, plot in plots]
+    if len({measure.scale for measure, _ in plots}) == 1:
+        reach = [[values for own in reach for values in own]] * len(plots)
+    panels = []
+    for (measure, (x, layers, _)), drawn in zip(plots, reach, strict=True):
+        label = figure.y_label or ("Mean" if plots[1:] else measure.label)
+        y = value_axis(label, drawn, measure.is_percentage)
+        if not signed and measure.cap is not None and measure.cap <= y.limits[1]:
+            layers = [
+                Rule(measure.cap, "muted", f"Cap ({measure.cap:,g})", style="dotted"),
+                *layers,
+            ]
+        title = measure.label if plots[1:] else ""
+        panels.append(Panel(title, replace(x, label=figure.x_label or x.label), y, layers))
+    return with_notes(panels, [plot.notes for _, plot in plots])
+
+
+def _heights(plot: Plot) -> list[np.ndarray]:
+    drawn = [layer.y for layer in plot.layers if isinstance(layer, Line | Points)]
+    points = (layer for layer in plot.layers if isinstance(layer, Points))
+    return drawn + [ends for one in points for ends in (one.low, one.high) if ends is not None]
