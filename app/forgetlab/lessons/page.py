@@ -10,7 +10,7 @@ from PySide6.QtGui import (
     QTextCharFormat,
     QTextCursor,
     QTextDocument,
-    QTextFormat,
+    QTextLength,
 )
 from PySide6.QtWidgets import QWidget
 
@@ -51,14 +51,19 @@ class LessonPage(QTextDocument):
                 pieces.append((block.position() + piece.start, piece.length, look))
             block = block.next()
         # From the end, so that added text moves no piece that is still to come.
+        following = None
         for start, length, look in reversed(pieces):
             cursor = QTextCursor(self)
+            address = look.anchorHref()
+            # A link with emphasis in it is several pieces, and only its last gets the arrow.
+            if QUrl(address).scheme() in WEB_SCHEMES and following != (start + length, address):
+                cursor.setPosition(start + length)
+                cursor.insertText("\N{NO-BREAK SPACE}↗", QTextCharFormat())
+            following = start, address
             cursor.setPosition(start)
             cursor.setPosition(start + length, QTextCursor.MoveMode.KeepAnchor)
-            if look.isAnchor() and QUrl(look.anchorHref()).scheme() != SCHEME:
-                self._mark_link(QTextCursor(cursor), look)
-                cursor.setPosition(start)
-                cursor.setPosition(start + length, QTextCursor.MoveMode.KeepAnchor)
+            if look.isAnchor() and QUrl(address).scheme() != SCHEME:
+                self._mark_link(cursor, look)
             if look.isImageFormat():
                 self._place_image(cursor, look)
 
@@ -72,18 +77,16 @@ class LessonPage(QTextDocument):
         look.setFontUnderline(is_web)
         look.setToolTip(tooltip(address_of(link)) if is_web else "")
         cursor.setCharFormat(look)
-        if is_web:
-            cursor.setPosition(cursor.selectionEnd())
-            cursor.insertText("\N{NO-BREAK SPACE}↗", _as_text(look))
 
     def _place_image(self, cursor: QTextCursor, look: QTextCharFormat) -> None:
         image = look.toImageFormat()
         try:
             picture = self._read(file_beside(self._folder, unquote(image.name())))
         except ForgetlabError as error:
-            cursor.insertText(f"[Image not shown. {error}]", _as_text(look))
+            cursor.insertText(f"[Image not shown. {error}]", QTextCharFormat())
             return
         image.setName(f"image:{cursor.position()}")
+        image.setMaximumWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
         self.addResource(QTextDocument.ResourceType.ImageResource, QUrl(image.name()), picture)
         cursor.setCharFormat(image)
 
@@ -109,9 +112,3 @@ def address_of(link: QUrl) -> str:
     shown = QUrl(link)
     shown.setAuthority(link.authority(QUrl.ComponentFormattingOption.FullyEncoded).split("@")[-1])
     return bytes(shown.toEncoded().data()).decode()
-
-
-def _as_text(look: QTextCharFormat) -> QTextCharFormat:
-    text = QTextCharFormat(look)
-    text.clearProperty(QTextFormat.Property.ObjectType)
-    return text

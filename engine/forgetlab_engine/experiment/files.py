@@ -88,7 +88,7 @@ def save_experiment(experiment: Experiment, path: Path, *, standalone: bool = Fa
 
 def is_result(path: Path) -> bool:
     """By its name, or by what it holds."""
-    with reporting("write", path):
+    with reporting("use", path):
         return path.suffix.lower() == RESULT_SUFFIX or (path.is_file() and is_zipfile(path))
 
 

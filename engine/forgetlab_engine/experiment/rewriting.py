@@ -40,7 +40,7 @@ def _updated(text: str, table: dict[str, Any], afresh: Collection[str]) -> str |
         for old in document, meant:
             for key in [key for key in old if plain_key(key) in afresh]:
                 del old[key]
-            _update(old, table)
+            _update([old], 0, table)
         read = tomllib.loads(updated := document.as_string())
         if read == meant and _order(read) == _order(table):
             return updated
@@ -56,9 +56,9 @@ def _order(table: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     return list(sections.get("conditions", {})), list(flatten(sections.get("sweep", {})))
 
 
-def _update(old: Any, new: Mapping[str, Any], within: str = "") -> None:
+def _update(parent: Any, place: str | int, new: Mapping[str, Any], within: str = "") -> None:
     """Keys keep their spelling. `within` is the dotted key of the table, and empty for the file."""
-    missing, gone = dict(new), []
+    old, missing, gone = parent[place], dict(new), []
     for typed in list(old):
         key, value = typed if within == ".conditions" else plain_key(typed), old[typed]
         # The file's `model.momentum` is two nested keys, and the table's may be a single one.
@@ -68,16 +68,17 @@ def _update(old: Any, new: Mapping[str, Any], within: str = "") -> None:
             if f"{key}.{rest}" in missing
         }
         if below:
-            _update(value, below, f"{within}.{key}")
+            _update(old, typed, below, f"{within}.{key}")
         elif key in missing:
             _set(old, typed, missing.pop(key), f"{within}.{key}")
         else:
             gone.append(typed)
-    for typed in gone:
-        del old[typed]
     for key, value in missing.items():
         old[key] = value if within in ("", ".conditions") else _inline(value)
-    if within == ".conditions" and list(old) != list(new):
+    for typed in gone:
+        # Looked up each time, as tomlkit's view of dotted keys is stale after a deletion.
+        del parent[place][typed]
+    if within == ".conditions" and list(old := parent[place]) != list(new):
         for name in new:
             old[name] = old.pop(name)
 
@@ -85,7 +86,7 @@ def _update(old: Any, new: Mapping[str, Any], within: str = "") -> None:
 def _set(old: Any, key: str | int, new: Any, within: str) -> None:
     value = old[key]
     if _is_table(value) and _is_table(new):
-        _update(value, new, within)
+        _update(old, key, new, within)
     elif isinstance(value, list) and isinstance(new, list) and all(map(_is_table, value + new)):
         while len(value) > len(new):
             del value[len(value) - 1]
