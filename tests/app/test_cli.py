@@ -53,7 +53,7 @@ def test_a_run_prints_published_values_and_can_be_repeated_from_its_folder(tmp_p
     assert (done.exit_code, done.stderr) == (0, "")
     k0 = next(line for line in done.stdout.splitlines() if line.startswith("  k0")).split()
     mean = pd.read_csv("a/summary.csv").query("measure == 'relearn_cycles'")["mean"].iloc[0]
-    assert (float(k0[1]), k0[-2:]) == (pytest.approx(mean, abs=0.5), ["3", "330"])
+    assert (float(k0[1]), k0[6:8]) == (pytest.approx(mean, abs=0.5), ["3", "330"])
     experiment = load_experiment("a/experiment.toml")
     assert (experiment.seed, experiment.protocol.overtraining) == (5, 10)
     forgetlab("run a/experiment.toml --out b --workers 1 --no-figures")

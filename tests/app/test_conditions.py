@@ -50,12 +50,10 @@ def test_a_new_kind_drops_the_overrides_that_it_lacks(gray):
     editor = gray.panel.conditions
     gray.panel.reveal("conditions.error-8.rehearsal.kind")
     choose(editor.overrides.rows["rehearsal.kind"].editor, "none")
-    assert "first batch" in editor.overrides.rows["rehearsal.kind"].message.text()
     assert "rehearsal.size" not in editor.overrides.rows
-    enter(gray.row("protocol.first_items"), "8")
     expected = {"rehearsal.kind": "none", "protocol.epochs_per_item": 18}
     assert gray.experiment.overrides("error-8") == expected
-    assert gray.words == ["Rehearsal, Items in the first batch"]
+    assert gray.words == ["Rehearsal"]
 
 
 def test_an_override_can_be_added_and_removed(gray):

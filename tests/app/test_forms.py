@@ -20,7 +20,7 @@ class Page(Settings):
     form: Literal["png", "svg"] = setting(
         "png", "Format", "Of the file.", main=True, choices={"png": "PNG", "svg": "SVG"}
     )
-    smooth: bool = setting(True, "Smooth", "Edges.", shown_when={"form": ("png",)})
+    smooth: bool = setting(True, "Smooth", "Edges.")
     margin: float = setting(0.1, "Margin", "All round.", ge=0)
     ticks: tuple[int, ...] = setting((1, 2), "Ticks", "On the axis.")
     title: str = setting("", "Title", "Above.")
@@ -91,13 +91,11 @@ def test_each_type_of_setting_can_be_edited(form, qtbot):
     assert "private" not in rows
 
 
-def test_minor_settings_fold_and_idle_ones_hide(form):
+def test_minor_settings_fold(form):
     rows = form.fields.rows
     assert rows["width"].isVisible() and not rows["smooth"].isVisible()
     form.fields.fold.button.click()
     assert rows["smooth"].isVisible()
-    choose(rows["form"].editor, "svg")
-    assert not rows["smooth"].isVisible()
 
 
 @pytest.mark.parametrize(("key", "text"), [("width", "11"), ("dots", "2.5"), ("ticks", "1, x")])

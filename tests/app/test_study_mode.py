@@ -78,7 +78,7 @@ def test_every_view_shows_the_ticked_conditions(qtbot, window):
     first = show(qtbot, window, view=views.TABLE).rows[0]
     cycles = study.values(0, CYCLES)
     assert first.cells[1:3] == ("Plain", first.measure.format(cycles.mean()))
-    assert (first.cells[4], first.cells[6]) == ("3", str((cycles == 500).sum()))
+    assert (first.cells[5], first.cells[8]) == ("3", str((cycles == 500).sum() or ""))
 
 
 def test_a_clicked_run_replays_with_its_own_numbers(qtbot, window):

@@ -136,7 +136,8 @@ def test_commands_run_or_are_valid(page):
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
     broken = []
-    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", FENCE.sub("", PAGES[page])):
+    prose = re.sub(r"`[^`]*`", "", FENCE.sub("", PAGES[page]))
+    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose):
         name, _, anchor = link.partition("#")
         path = (ROOT / page).parent / name if name else ROOT / page
         if not path.exists() or (anchor and anchor not in anchors(path.read_text("utf-8"))):

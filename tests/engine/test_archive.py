@@ -1,5 +1,6 @@
 import io
 import json
+from dataclasses import replace
 from zipfile import ZipFile
 
 import numpy as np
@@ -75,7 +76,7 @@ def test_a_study_comes_back_whole(study, tmp_path):
     for variant in 0, 1:
         ours, theirs = study.records(variant), loaded.records(variant)
         assert fingerprint(theirs.arrays()) == fingerprint(ours.arrays())
-        assert theirs.layout == ours.layout._replace(item_names=tuple(ours.layout.item_names))
+        assert theirs.layout == replace(ours.layout, item_names=tuple(ours.layout.item_names))
     assert run_study(loaded).runs(1).tolist() == [1, 2, 3, 5]
 
 
@@ -112,7 +113,7 @@ def test_foreign_files_are_named_so(tmp_path):
 
 
 def test_a_newer_file_asks_for_a_newer_version(saved):
-    newer = {"format": 2, "version": "9.0"}
+    newer = {"format": 99, "version": "9.0"}
     rewrite(saved, "manifest.json", lambda text: json.dumps(json.loads(text) | newer))
     with pytest.raises(ForgetlabError, match=r"Forgetlab 9\.0 .* newer Forgetlab"):
         load_result(saved)

@@ -11,8 +11,8 @@ import pytest
 from engine.test_archive import rewrite
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment
-from forgetlab_engine.results.archive import load_result
-from forgetlab_engine.study import run_study
+from forgetlab_engine.results.archive import load_result, save_result
+from forgetlab_engine.study import Records, Study, run_study
 from forgetlab_engine.watch.playback import Playback
 from oracles.small import readings_of
 
@@ -85,8 +85,38 @@ def test_an_unknown_setting_names_the_version_that_knows_it(path):
         load_result(path)
 
 
-def test_no_default_has_changed():
+def test_no_declared_default_has_changed():
     """A file that leaves a key out means the default of its format. New settings are welcome."""
     now = runpy.run_path(str(SAMPLES / "record_defaults.py"))["defaults"]()
     recorded = json.loads((SAMPLES / "defaults.json").read_text())
+    del recorded["experiment.format"]
     assert {key: now.get(key, "gone") for key in recorded} == recorded
+
+
+@pytest.mark.parametrize("name", ["sdm", "alcove", "ewc", "stream", "coded", "idle"])
+def test_a_paused_run_of_each_kind_goes_on_to_what_its_study_recorded(name, tmp_path):
+    saved = load_result(SAMPLES / "paused" / f"{name}.forgetlab")
+    save_result(saved, tmp_path / "again.forgetlab")
+    for result in saved, load_result(tmp_path / "again.forgetlab"):
+        playback = Playback(result.experiment, result.watch["run"])
+        playback.resume(result.watch)
+        assert 0 < playback.x < playback.axis.length
+        playback.go_to(playback.axis.end)
+        for lane in playback.lanes:
+            variant = result.experiment.condition_names.index(lane.condition)
+            if not result.experiment.sweep:
+                recorded = result.study.records(variant)
+                ours = Records.of(lane.run)
+                np.testing.assert_allclose(ours.errors[0], recorded.errors[1], atol=1e-3)
+        result.study.extend_to(3)
+        assert run_study(result.study).finished == 3 * len(result.experiment.variants)
+
+
+@pytest.mark.parametrize("name", ["stream", "coded", "idle"])
+def test_a_saved_experiment_keeps_its_meaning(name):
+    experiment = load_experiment(SAMPLES / "paused" / f"{name}.toml")
+    recorded = load_result(SAMPLES / "paused" / f"{name}.forgetlab").study
+    again = run_study(Study(experiment))
+    for variant in range(len(experiment.variants)):
+        errors = [study.records(variant).errors for study in (again, recorded)]
+        np.testing.assert_allclose(*errors, atol=1e-3)

@@ -87,4 +87,4 @@ def test_a_flag_gets_wilsons_interval(hits, n):
 def test_too_few_values_give_missing_figures_and_intervals_stay_in_range():
     np.testing.assert_equal(tuple(estimate(np.array([np.nan]), SHARE)), (np.nan, np.nan, np.nan, 0))
     np.testing.assert_equal(tuple(estimate(np.array([0.5]), SHARE)), (0.5, np.nan, np.nan, 1))
-    assert estimate(np.array([0.0, 1.0]), SHARE) == (0.5, 0, 1, 2)
+    assert estimate(np.array([0.0, 1.0]), SHARE._replace(scale="level")) == (0.5, 0, 1, 2)

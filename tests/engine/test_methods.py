@@ -1,3 +1,4 @@
+from forgetlab_engine import __version__
 from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.results.methods import methods_paragraph
 from forgetlab_engine.study import Study, run_study
@@ -11,16 +12,16 @@ def test_the_paragraph_states_what_was_run():
         "sweep.model.hidden_units": [6, 9],
     }
     experiment = load_experiment("french-1991").only(["k0", "k2"]).changed(changes)
-    study = run_study(Study(experiment, "0.0.7"))
+    study = run_study(Study(experiment))
     study.extend_to(50)
     text = methods_paragraph(study)
     for words in (
-        "Forgetlab 0.0.7",
+        f"Forgetlab {__version__} with NumPy",
         "momentum = 0.1234567",
         "“Plain” (nodes sharpened = 0",
         "Hidden units took the values 6, 9.",
         "2 runs at each point of the sweep, from seed 7",
-        "Student's t",
+        "Wilson's interval",
     ):
         assert words in text
     assert "hidden units =" not in text

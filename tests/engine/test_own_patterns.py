@@ -114,7 +114,7 @@ def test_any_patterns_come_back_from_both_kinds_of_file(tmp_path_factory, data, 
     labels = st.lists(LABELS, min_size=rows, max_size=rows)
     source = forgetlab.patterns_from_arrays(
         data.draw(layer),
-        data.draw(layer),
+        data.draw(layer).clip(0, 1),
         names=data.draw(labels),
         lists=[f"{label}." for label in data.draw(labels)],
         groups=data.draw(labels),
@@ -172,10 +172,9 @@ def test_own_patterns_run_exactly_as_the_same_built_in_ones(model, protocol, sch
         }
     )
     source = OwnPatterns.of(built_in.patterns.build(Streams(built_in.seed, 1)))
-    ours, theirs = (
-        run_study(Study(one), workers=1).records(0)
-        for one in (built_in.changed({"patterns": source}), built_in)
-    )
+    # With every setting spelt out, as those left out would be suited to own patterns.
+    copied = Experiment.parse(built_in.as_table() | {"patterns": source})
+    ours, theirs = (run_study(Study(one), workers=1).records(0) for one in (copied, built_in))
     np.testing.assert_equal(ours.arrays(), theirs.arrays())
 
 

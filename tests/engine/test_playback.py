@@ -155,11 +155,13 @@ def test_the_axis_keeps_moments_in_order(experiment, share):
     assert axis.moment_at(x) <= axis.moment_at(x + 0.01)
 
 
-def test_the_typical_run_is_the_median_one():
+def test_the_typical_run_is_the_median_of_those_that_learned():
     experiment = FRENCH.only(["k0"]).changed({"watch.typical_by": ["overlap"]})
     sample = spread.other_runs(experiment, lambda: False)
     overlaps = sample.values(0, "overlap")
-    assert overlaps[spread.typical_run(sample) - 1] == np.median(overlaps)
+    learned = sample.values(0, "old_capped") + sample.values(0, "new_capped") == 0
+    middle = np.sort(overlaps[learned])[(learned.sum() - 1) // 2 : learned.sum() // 2 + 1]
+    assert overlaps[spread.typical_run(sample) - 1] in middle
 
 
 def test_a_diverging_run_stops_at_a_healthy_moment():

@@ -53,11 +53,12 @@ def test_pseudo_items_are_the_networks_raw_answers_to_random_bits(kind, pool):
 
 
 @pytest.mark.parametrize("kind", ["random-pseudo", "sweep-pseudo"])
-def test_pseudorehearsal_never_reads_an_old_item(kind):
-    experiment = STREAM.changed({"rehearsal.kind": kind})
+@pytest.mark.parametrize(("inputs", "tables"), [("bits", 2), ("like-inputs", 1)])
+def test_pseudorehearsal_never_reads_an_old_target(kind, inputs, tables):
+    experiment = STREAM.changed({"rehearsal.kind": kind, "rehearsal.pseudo_inputs": inputs})
     spoilt = simulation_of(experiment)
     spoilt.run_until(Moment(1))
-    for table in spoilt.learner.aims, spoilt.learner.inputs:
+    for table in (spoilt.learner.aims, spoilt.learner.inputs)[:tables]:
         table[spoilt.memory.seen] = 0.5
     spoilt.run_until()
     expected = finished(experiment).model.state["weights"]

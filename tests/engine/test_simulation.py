@@ -153,8 +153,7 @@ def test_a_curve_holds_what_a_paused_run_shows():
     whole, paused = finished(STREAM), simulation_of(STREAM)
     for point, step in enumerate(curve_steps(whole.phases[1], STREAM.curve_points)):
         paused.run_until(Moment(1, step))
-        error, correct = paused.scores()[:2]
-        means = [[of[t.items].mean() for t in paused.plan.tracks] for of in (error, correct)]
+        means = [[of[t.items].mean() for t in paused.plan.tracks] for of in paused.scores()[:3]]
         np.testing.assert_allclose(whole.state.curves["stream"][point], means)
 
 

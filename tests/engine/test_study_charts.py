@@ -48,7 +48,10 @@ def test_a_measure_shows_means_runs_published_values_and_caps():
     means = [study.values(variant, CYCLES).mean() for variant in (0, 1)]
     assert [one.y[0] for one in layers(chart, Points) if one.low is not None] == means
     assert frame(chart)["mean"].tolist() == means
-    assert [one.y.tolist() for one in layers(chart, Points) if one.hollow] == [[330, 53]]
+    hollow = [one for one in layers(chart, Points) if one.hollow and len(one.y)]
+    assert [one.y[0] for one in hollow if one.marker == "diamond"] == [330, 53]
+    medians = [np.median(study.values(variant, CYCLES)) for variant in (0, 1)]
+    assert [one.y[0] for one in hollow if one.marker == "square"] == medians
     for variant, points in enumerate(pickable(chart)):
         assert (points.variant, points.runs.tolist()) == (variant, [1, 2, 3, 4])
         assert points.y.tolist() == study.values(variant, CYCLES).tolist()

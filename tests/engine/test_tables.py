@@ -64,7 +64,10 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
 
 def test_columns_are_the_promised_ones(frames):
     heads = {name: " ".join(frame.columns) for name, frame in frames.items()}
-    assert heads["summary"] == f"condition {NODES} {HIDDEN} measure mean ci_low ci_high n published"
+    assert heads["summary"] == (
+        f"condition {NODES} {HIDDEN} measure mean ci_low ci_high n published median not_learned "
+        "capped failed"
+    )
     assert heads["runs"] == f"condition {NODES} {HIDDEN} run measure value"
     assert heads["curves"] == f"condition {HIDDEN} run phase step measure value"
     assert heads["items"] == f"condition {HIDDEN} run phase item set group error correct"

@@ -29,7 +29,13 @@ STREAM = Experiment.parse(
         },
         "model": {"hidden_units": 12, "learning_rate": 0.3, "target_margin": 0.1},
         "rehearsal": {"kind": "error", "size": 10},
-        "protocol": {"kind": "stream", "criterion": 0.2, "max_epochs": 200, "epochs_per_item": 12},
+        "protocol": {
+            "kind": "stream",
+            "tie_first_batch": True,
+            "criterion": 0.2,
+            "max_epochs": 200,
+            "epochs_per_item": 12,
+        },
     }
 )
 SEQUENCE = Experiment.parse(

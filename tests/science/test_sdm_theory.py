@@ -50,7 +50,7 @@ def test_bit_error_follows_the_theory_curve():
 
 def test_the_claims_agree():
     source = next(one for one in load_sources() if one.paper == "kanerva-1988")
-    loads = {"sweep": {"protocol.items": [100, 400, 800]}, "runs": 6}
+    loads = {"sweep": {"protocol.items": [100, 400, 800]}, "runs": 40}
     study = completed(source.experiments()["sdm-capacity"].changed(loads))
     verdicts = {examine(claim, study, source.paper_runs).verdict for claim in source.claims}
     assert verdicts == {Verdict.AGREES}

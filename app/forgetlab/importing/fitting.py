@@ -122,7 +122,7 @@ def _sizes(before: Experiment, after: Experiment) -> dict[str, Any]:
     shape, old = after.patterns.shape(), before.patterns.shape()
     if (old.inputs, old.outputs) == (shape.inputs, shape.outputs) and shape.items <= 2 * old.items:
         return {}
-    sizes = {}
+    sizes: dict[str, Any] = {}
     for section in "model", "protocol":
         part = getattr(after, section)
         as_left_out = part.model_construct(set(), **dict(part))

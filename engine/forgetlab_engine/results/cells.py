@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices
-from forgetlab_engine.charts.chart import Panel, Text
+from forgetlab_engine.charts.chart import Panel, Text, grid_columns
 from forgetlab_engine.results.series import Entry, describe_runs, round_steps
 from forgetlab_engine.study.records import UPDATES
 from forgetlab_engine.study.shortfalls import FINISHED, Shortfall, shortfalls
@@ -19,6 +19,8 @@ _MOST_NOTE_LINES = 8
 _MOST_NAMED = 12
 # As a share of the height that the data take.
 _LINE_HEIGHT = 0.075
+# As a share of a figure's width.
+_LETTER_WIDTH = 0.012
 
 
 class Cell(NamedTuple):
@@ -96,13 +98,16 @@ class NoteRow(NamedTuple):
 
 def with_notes(panels: Sequence[Panel], rows: Sequence[Sequence[NoteRow]]) -> list[Panel]:
     """Each panel with its counts above the data, unless an earlier panel shows the same."""
-    lines = [_note_lines(panel, own) for panel, own in zip(panels, rows, strict=True)]
+    lines = [
+        _note_lines(panel, own, grid_columns(len(panels), 3))
+        for panel, own in zip(panels, rows, strict=True)
+    ]
     lines = [own if own not in lines[:number] else [] for number, own in enumerate(lines)]
     most = max(map(len, lines))
     return [_headed(panel, own, most) for panel, own in zip(panels, lines, strict=True)]
 
 
-def _note_lines(panel: Panel, rows: Sequence[NoteRow]) -> list[list[Text]]:
+def _note_lines(panel: Panel, rows: Sequence[NoteRow], columns: int) -> list[list[Text]]:
     cells = [cell for row in rows for _, cell in row.cells]
     labels, left = unmet(cells), np.interp(0.01, (0, 1), panel.x.limits)
     if max((len(row.cells) for row in rows), default=0) > _MOST_NOTES_ACROSS:
@@ -115,15 +120,25 @@ def _note_lines(panel: Panel, rows: Sequence[NoteRow]) -> list[list[Text]]:
         sizes = [cell.shortfalls[label].of for cell in cells if label in cell.shortfalls]
         out_of = f" (of {describe_runs(sizes)})" * (any(sizes) and label != FINISHED)
         lines.append([Text(float(left), 0, f"{label}{out_of}", "muted", (0, 0))])
-        lines += [
-            [
-                Text(x, 0, cell.note(label), color, (0.5, 0))
-                for x, cell in placed
-                if cell.note(label)
-            ]
-            for color, placed in rows
-        ]
-    return [line for line in lines if line]
+        for color, placed in rows:
+            texts = [Text(x, 0, cell.note(label), color, (0.5, 0)) for x, cell in placed]
+            lines += _staggered(texts, _LETTER_WIDTH * columns * np.ptp(panel.x.limits))
+    return lines
+
+
+def _staggered(texts: Sequence[Text], letter: float) -> list[list[Text]]:
+    """On as few lines as keep them apart."""
+
+    def clear(left: Text, right: Text) -> bool:
+        return right.x - left.x >= letter * (len(left.text) + len(right.text)) / 2
+
+    lines: list[list[Text]] = []
+    for text in (one for one in texts if one.text):
+        if line := next((line for line in lines if clear(line[-1], text)), None):
+            line.append(text)
+        else:
+            lines.append([text])
+    return lines
 
 
 def _headed(panel: Panel, lines: Sequence[Sequence[Text]], room: int) -> Panel:

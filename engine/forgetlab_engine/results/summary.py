@@ -71,8 +71,8 @@ def describe_study(study: Study) -> str:
         f"{experiment.name}: {study.finished:,} of {study.total:,} runs, seed {experiment.seed}"
     ]
     for row in rows:
-        cells = [cell.rjust(width) for cell, width in zip(row[1:], widths[1:], strict=False)]
-        lines.append("  ".join([row[0].ljust(widths[0]), *cells]).rstrip() if row else "")
+        padded = [cell.rjust(width) for cell, width in zip(row[1:], widths[1:], strict=False)]
+        lines.append("  ".join([row[0].ljust(widths[0]), *padded]).rstrip() if row else "")
     notes = [
         *experiment.notes,
         *_suited(experiment),

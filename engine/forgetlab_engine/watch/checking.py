@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from forgetlab_engine.arrays import by_name
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.simulation import Moment, RunState, Simulation
 from forgetlab_engine.study import Records, Study
@@ -48,9 +49,10 @@ def differs_from_record(study: Study, variant: int, replay: Simulation) -> bool:
     if records is None or replay.streams.run not in records.runs:
         return False
     theirs, ours = records.select(records.runs == replay.streams.run), Records.of(replay)
-    names = {measure.name for measure in ours.layout.measures}
-    shared = tuple(measure for measure in theirs.layout.measures if measure.name in names)
-    recorded, replayed = (one.with_measures(shared).values for one in (theirs, ours))
+    shared = [name for name in theirs.layout.columns if name in ours.layout.columns]
+    recorded, replayed = (
+        by_name(one.values, list(one.layout.columns), shared) for one in (theirs, ours)
+    )
     # A blank may be a measure that the run's version did not take.
     is_same = (recorded == replayed) | np.isnan(recorded)
     return not (is_same.all() and np.array_equal(theirs.errors, ours.errors, equal_nan=True))
