@@ -178,7 +178,7 @@ def test_a_folder_stands_alone_and_odd_names_stay_text(tmp_path, monkeypatch):
     exports = ["--weights", "out/w.csv", "--activations", "out/a.csv", "--of-run", 2]
     done = run("e.toml", "--out", "out", "--no-figures", "--set", "patterns.files=p.csv", *exports)
     assert done.exit_code == 0
-    experiment = forgetlab.load(odd, {"patterns": forgetlab.read_patterns("p.csv")})
+    experiment = forgetlab.load("e.toml", {"patterns": forgetlab.read_patterns("p.csv")})
     Path("p.csv").unlink()
     moved = Path("out").rename("moved")
     results = forgetlab.open_results(moved / "result.forgetlab")

@@ -58,7 +58,7 @@ def test_empty_groups_give_missing_values():
     }
     empty = [not len(track.items) for track in run.plan.tracks]
     assert any(empty)
-    assert np.isnan(run.track_means()).tolist() == [empty, empty]
+    assert np.isnan(run.track_means()).tolist() == [empty] * 3
 
 
 def test_a_run_that_hits_its_cap_is_counted_and_flagged():
