@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic.fields import FieldInfo
 
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.variants import REGISTRIES
 from forgetlab_engine.measures.scoring import Scoring
-from forgetlab_engine.patterns import OwnPatterns
 from forgetlab_engine.settings import Settings, presentation
 
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}

@@ -4,8 +4,8 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from forgetlab.importing.grid import TableDialog
-from forgetlab.jobs import Job
+from forgetlab.window.importing.grid import TableDialog
+from forgetlab.window.widgets.jobs import Job
 from window_driving import PATIENCE, settle
 
 LEFT = Qt.MouseButton.LeftButton

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QToolButton
 
-from forgetlab.jobs import Job
-from forgetlab.watch.player import SPEEDS
+from forgetlab.window.watch.player import SPEEDS
+from forgetlab.window.widgets.jobs import Job
 
 PATIENCE = 60_000
 

@@ -13,20 +13,7 @@ from forgetlab_engine import __version__
 from forgetlab_engine.errors import ForgetlabError, SettingError
 
 if TYPE_CHECKING:
-    from forgetlab.api import (
-        Experiment,
-        Results,
-        load,
-        open_results,
-        open_window,
-        patterns_from_arrays,
-        presets,
-        read_patterns,
-        reproduce,
-        run,
-        save,
-    )
-    from forgetlab.extending import (
+    from forgetlab.api.extending import (
         BatchRehearsal,
         Bout,
         Learner,
@@ -40,6 +27,19 @@ if TYPE_CHECKING:
         register,
         setting,
     )
+    from forgetlab.api.functions import (
+        Experiment,
+        load,
+        open_results,
+        open_window,
+        patterns_from_arrays,
+        presets,
+        read_patterns,
+        reproduce,
+        run,
+        save,
+    )
+    from forgetlab.api.results import Results
 
 __all__ = [
     "BatchRehearsal",
@@ -75,8 +75,10 @@ def __getattr__(name: str) -> Any:
     """The engine loads on first use, so that `forgetlab --help` need not wait for it."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    extending = import_module("forgetlab.extending")
-    return getattr(extending if name in extending.__all__ else import_module("forgetlab.api"), name)
+    extending = import_module("forgetlab.api.extending")
+    return getattr(
+        extending if name in extending.__all__ else import_module("forgetlab.api.functions"), name
+    )
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,8 @@
 """Small pieces of English."""
 
+from collections.abc import Sequence
+
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -17,3 +20,7 @@ def uncapitalised(text: str) -> str:
 def named(noun: str, name: str) -> str:
     """'list A' and 'list a', but 'the ones list'."""
     return f"the {name} {noun}" if len(name) > 1 and name[:2].islower() else f"{noun} {name}"
+
+
+def first_few(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + ", …" * (len(names) > _MOST_NAMED)

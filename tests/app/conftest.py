@@ -5,10 +5,10 @@ import pytest
 from PySide6.QtCore import QSettings, QThread
 from PySide6.QtWidgets import QApplication
 
-from forgetlab.theme import apply_theme
-from forgetlab.window import MainWindow
-from forgetlab_engine.results.archive import open_target
-from forgetlab_engine.watch import spread
+from forgetlab.window.main_window import MainWindow
+from forgetlab.window.widgets.theme import apply_theme
+from forgetlab_engine.playback import spread
+from forgetlab_engine.storage.archive import open_target
 from window_driving import settle
 
 # Each load of an experiment runs this many behind its band and its typical run.
@@ -23,7 +23,7 @@ def open_window(qtbot, tmp_path, monkeypatch):
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "user"))
     monkeypatch.setattr(
-        "forgetlab.state_folder.user_state_path", lambda *_, **__: tmp_path / "state"
+        "forgetlab.window.state_folder.user_state_path", lambda *_, **__: tmp_path / "state"
     )
     windows, threads = [], set(threading.enumerate())
     font, palette = QApplication.font(), QApplication.palette()

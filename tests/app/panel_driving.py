@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from forgetlab.panels.experiment_panel import ExperimentPanel
+from forgetlab.window.panels.experiment_panel import ExperimentPanel
 from forgetlab_engine.experiment.files import load_experiment
 
 

@@ -42,7 +42,9 @@ def test_the_window_gets_the_target_and_its_refusal_is_shown(monkeypatch):
             raise ForgetlabError(f"No display for {target}.")
         return 7
 
-    monkeypatch.setitem(sys.modules, "forgetlab.launch", SimpleNamespace(open_window=open_window))
+    monkeypatch.setitem(
+        sys.modules, "forgetlab.window.launch", SimpleNamespace(open_window=open_window)
+    )
     assert forgetlab("").exit_code == 7
     refused = forgetlab("open mine.toml")
     assert (refused.exit_code, refused.stderr) == (2, "Error: No display for mine.toml.\n")

@@ -7,14 +7,14 @@ import sys
 
 import pytest
 
-from forgetlab.display import require_display
+from forgetlab.window.startup.display import require_display
 from forgetlab_engine.errors import ForgetlabError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
 
 FIRST_X11_PORT = 6000
 OPEN_QT = """
-from forgetlab.display import require_display
+from forgetlab.window.startup.display import require_display
 require_display()
 from PySide6.QtWidgets import QApplication
 print(QApplication([]).platformName())

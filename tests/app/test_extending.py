@@ -17,7 +17,7 @@ SCRIPT = "\n".join(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL))
 # Stands in for the user, who closes the window once it is up.
 CLOSER = """
 from PySide6.QtCore import QTimer
-from forgetlab.window import MainWindow
+from forgetlab.window.main_window import MainWindow
 
 def show(window, show=MainWindow.show):
     show(window)

@@ -8,8 +8,8 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from app.panel_driving import choose, enter, show
-from forgetlab.panels.form import SettingsForm
-from forgetlab.panels.values import Unreadable, read_value, stepped, write_value
+from forgetlab.window.panels.form import SettingsForm
+from forgetlab.window.panels.values import Unreadable, read_value, stepped, write_value
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.settings import Settings, setting
 

@@ -7,12 +7,12 @@ from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from app.panel_driving import choose
-from forgetlab.importing.fitting import fit
-from forgetlab.importing.sources import describe_spans, parse_spans
+from forgetlab.window.importing.sources import describe_spans, parse_spans
+from forgetlab_engine import readers
 from forgetlab_engine.experiment.files import load_experiment, save_experiment
-from forgetlab_engine.patterns import readers
-from forgetlab_engine.patterns.own import OwnPatterns
-from forgetlab_engine.patterns.readers import Role
+from forgetlab_engine.experiment.importing import fit
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
+from forgetlab_engine.readers import Role
 from forgetlab_engine.simulation import END, Moment, Simulation
 from forgetlab_resources import presets
 from import_driving import BRIEF, LEFT, confirm, drop, ready, remarks, retype, written

@@ -14,15 +14,15 @@ from PySide6.QtWidgets import (
 )
 
 import forgetlab
-from forgetlab import dialogs
-from forgetlab.exporting.animation import SIZE, Filming
-from forgetlab.plots.layers import shades
-from forgetlab.watch.drawing import DrawingDialog
+from forgetlab.window.exporting.animation import SIZE, Filming
+from forgetlab.window.plots.layers import shades
+from forgetlab.window.watch.drawing import DrawingDialog
+from forgetlab.window.widgets import dialogs
 from forgetlab_engine.charts.chart import Rule
 from forgetlab_engine.charts.palette import LIGHT
 from forgetlab_engine.experiment.files import save_experiment
-from forgetlab_engine.results.weights import export_weights
-from forgetlab_engine.watch.views import VIEWS
+from forgetlab_engine.storage.weights import export_weights
+from forgetlab_engine.views import VIEWS
 from window_driving import ask_worker, choose_view, messages, play_to_the_end, settle
 
 LEFT = Qt.MouseButton.LeftButton

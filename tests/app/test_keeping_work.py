@@ -9,14 +9,14 @@ from PySide6.QtCore import QUrl
 from PySide6.QtWidgets import QDialog, QMessageBox
 
 import forgetlab
-from forgetlab import dialogs
-from forgetlab.jobs import Writing
-from forgetlab.study.reproducing import reproduce_papers
+from forgetlab.window.study.reproducing import reproduce_papers
+from forgetlab.window.widgets import dialogs
+from forgetlab.window.widgets.jobs import Writing
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment
-from forgetlab_engine.results.archive import SavedResult, load_result, save_result
-from forgetlab_engine.results.weights import export_weights
-from forgetlab_engine.watch import watcher
+from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
+from forgetlab_engine.storage.weights import export_weights
+from forgetlab_engine.views import watcher
 from window_driving import PATIENCE, messages, settle
 
 Button = QMessageBox.StandardButton
@@ -141,10 +141,14 @@ def test_saving_never_mixes_up_the_two_kinds_of_file(qtbot, open_window, user, t
 
 
 WRITERS = {
-    "forgetlab.files.save_result": lambda window: window.files.save_result(),
-    "forgetlab.exporting.menu.write_views": lambda window: window.exports.export_everything(),
+    "forgetlab.window.shell.files.save_result": lambda window: window.files.save_result(),
+    "forgetlab.window.exporting.menu.write_views": lambda window: (
+        window.exports.export_everything()
+    ),
     "forgetlab_engine.reproduction.reproduce": reproduce_papers,
-    "forgetlab.exporting.animation.Filming._film": lambda window: window.exports.export_animation(),
+    "forgetlab.window.exporting.animation.Filming._film": lambda window: (
+        window.exports.export_animation()
+    ),
 }
 
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QTextCharFormat, QTextDocument
 from PySide6.QtWidgets import QMessageBox
 
-from forgetlab.lessons.panel import LessonPanel
+from forgetlab.window.lessons.panel import LessonPanel
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.watch.lessons import Cue
+from forgetlab_engine.lessons.lesson import Cue
 
 Button = QMessageBox.StandardButton
 OUTSIDE = "only files in its own folder"

@@ -3,8 +3,8 @@
 import pytest
 from PySide6.QtCore import QUrl
 
-from forgetlab_engine.watch import spread
-from forgetlab_engine.watch.lessons import built_in_lessons
+from forgetlab_engine.lessons.lesson import built_in_lessons
+from forgetlab_engine.playback import spread
 from window_driving import ask_worker, messages, settle
 
 LESSONS = {lesson.title: lesson for lesson in built_in_lessons()}

@@ -10,29 +10,29 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMessageBox
 
-from forgetlab import files, recovery
-from forgetlab.faults import FaultReporter
+from forgetlab.window.shell import files, recovery
+from forgetlab.window.startup.faults import FaultReporter
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment
-from forgetlab_engine.results.archive import SavedResult, open_target, save_result
+from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.simulation import Moment
+from forgetlab_engine.storage.archive import SavedResult, open_target, save_result
 from forgetlab_engine.study import Study, run_study
-from forgetlab_engine.watch.playback import Playback
 from window_driving import ask_worker, messages, settle
 
 Button = QMessageBox.StandardButton
 SMALL = load_experiment("french-1991").only(["k0"]).changed({"runs": 2, "watch.run": 1})
 CRASH = """
 import os, sys, pathlib
-import forgetlab.state_folder
+import forgetlab.window.state_folder
 from PySide6.QtCore import QTimer
-from forgetlab.application import create_application
-from forgetlab.window import MainWindow
-from forgetlab_engine.results.archive import open_target
+from forgetlab.window.startup.application import create_application
+from forgetlab.window.main_window import MainWindow
+from forgetlab_engine.storage.archive import open_target
 
 state = pathlib.Path(sys.argv[1])
-forgetlab.state_folder.user_state_path = lambda *_, **__: state
-forgetlab.recovery._MILLISECONDS = 50
+forgetlab.window.state_folder.user_state_path = lambda *_, **__: state
+forgetlab.window.shell.recovery._MILLISECONDS = 50
 application = create_application()
 saved = open_target("french-1991")
 window = MainWindow(saved._replace(experiment=saved.experiment.changed({"watch.run": 1})), "")

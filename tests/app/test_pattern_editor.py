@@ -3,10 +3,10 @@ import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
 
-from forgetlab.importing.sheet import Sheet
+from forgetlab.window.importing.sheet import Sheet
+from forgetlab_engine import readers
 from forgetlab_engine.experiment.files import load_experiment
-from forgetlab_engine.patterns import readers
-from forgetlab_engine.patterns.own import OwnPatterns
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.randomness import Streams
 from import_driving import BRIEF, LEFT, confirm, ready, remarks
 

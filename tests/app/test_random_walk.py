@@ -12,13 +12,13 @@ import pytest
 from PySide6.QtCore import QUrl
 from PySide6.QtWidgets import QMessageBox
 
-from forgetlab import dialogs
-from forgetlab.exporting import menu
-from forgetlab.jobs import Writing
+from forgetlab.window.exporting import menu
+from forgetlab.window.widgets import dialogs
+from forgetlab.window.widgets.jobs import Writing
 from forgetlab_engine.errors import ForgetlabError
-from forgetlab_engine.results.weights import export_activations, export_weights
-from forgetlab_engine.watch.playback import Playback
-from forgetlab_engine.watch.views import VIEWS
+from forgetlab_engine.playback.playback import Playback
+from forgetlab_engine.storage.weights import export_activations, export_weights
+from forgetlab_engine.views import VIEWS
 from window_driving import choose_view, settle
 
 Button = QMessageBox.StandardButton
@@ -88,7 +88,7 @@ def test_a_random_walk(qtbot, open_window, monkeypatch, tmp_path, seed):
     )
     # Drawing every view takes seconds, and has tests of its own.
     monkeypatch.setattr(menu, "write_views", lambda *_: None)
-    monkeypatch.setattr("forgetlab_engine.watch.watcher.Playback", playback)
+    monkeypatch.setattr("forgetlab_engine.views.watcher.Playback", playback)
     window = open_window(watch__run=1)
     possible = moves(window, dice.choice)
     for _ in range(STEPS):

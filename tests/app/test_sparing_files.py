@@ -15,8 +15,8 @@ from click.testing import CliRunner
 import forgetlab
 from forgetlab.cli import commands
 from forgetlab_engine.disk import replacing
-from forgetlab_engine.results import folder
 from forgetlab_engine.results.study_charts import measure_chart
+from forgetlab_engine.storage import folder
 
 PATTERNS = "name,set,in_1,in_2,out_1\na,A,0,1,1\nb,B,1,0,0\n"
 SMALL = "runs = 2\n[protocol]\nmax_epochs = 5\n"
@@ -134,7 +134,7 @@ def child(script):
 
 def test_a_folder_has_one_writer_and_a_kill_frees_it(monkeypatch):
     with child(
-        "import pathlib; from forgetlab_engine.results.locking import locked\n"
+        "import pathlib; from forgetlab_engine.storage.locking import locked\n"
         "with locked(pathlib.Path('a')): input('held\\n')"
     ) as holder:
         assert holder.stdout.readline() == "held\n"

@@ -6,14 +6,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMessageBox
 
-from forgetlab import dialogs
-from forgetlab.panels.preset_chooser import NameDialog
-from forgetlab.plots.canvas import ChartCanvas
-from forgetlab.study import reproducing, views
+from forgetlab.window.panels.preset_chooser import NameDialog
+from forgetlab.window.plots.canvas import ChartCanvas
+from forgetlab.window.study import reproducing
+from forgetlab.window.widgets import dialogs
 from forgetlab_engine import reproduction
 from forgetlab_engine.charts.chart import Axis, Chart, Image, Panel, Points
-from forgetlab_engine.results import folder
-from forgetlab_engine.results.archive import load_result
+from forgetlab_engine.results import study_views as views
+from forgetlab_engine.storage import folder
+from forgetlab_engine.storage.archive import load_result
 from forgetlab_engine.study import Study, run_study
 from window_driving import PATIENCE, ask_worker, press, settle
 
@@ -189,7 +190,7 @@ def test_everything_is_exported_beside_what_is_there(qtbot, window, monkeypatch,
 def test_watchs_views_are_exported_together(qtbot, open_window, monkeypatch, tmp_path):
     window = open_window(watch__run=1)
     monkeypatch.setattr(dialogs, "ask_folder", lambda *_: tmp_path / "out")
-    monkeypatch.setattr("forgetlab.exporting.menu.VIEWS", ["accuracy"])
+    monkeypatch.setattr("forgetlab.window.exporting.menu.VIEWS", ["accuracy"])
     window.exports.export_everything()
     settle(qtbot, window)
     assert load_result(tmp_path / "out" / "result.forgetlab").watch["run"] == 1

@@ -1,7 +1,7 @@
 import pytest
 
-from forgetlab.study.replay import watching
-from forgetlab.study.sweeps import read_values, sweepable, write_values
+from forgetlab.window.study.replay import watching
+from forgetlab.window.study.sweeps import read_values, sweepable, write_values
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.experiment.variants import value_of

@@ -8,10 +8,10 @@ from click.testing import CliRunner
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QMessageBox
 
-from forgetlab import dialogs
 from forgetlab.cli import commands
+from forgetlab.window.widgets import dialogs
 from forgetlab_engine.experiment.files import load_experiment
-from forgetlab_engine.watch import spread
+from forgetlab_engine.playback import spread
 from window_driving import ask_worker, messages, play_to_the_end, press, settle
 
 ALL_OTHER_RUNS = spread.RUNS

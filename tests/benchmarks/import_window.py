@@ -11,10 +11,10 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 
 from benchmarks.reading import write_table
-from forgetlab.application import create_application
-from forgetlab.importing.grid import TableDialog
-from forgetlab.window import MainWindow
-from forgetlab_engine.results.archive import open_target
+from forgetlab.window.importing.grid import TableDialog
+from forgetlab.window.main_window import MainWindow
+from forgetlab.window.startup.application import create_application
+from forgetlab_engine.storage.archive import open_target
 
 
 def measure(what, act, is_done):

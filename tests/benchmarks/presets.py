@@ -15,11 +15,11 @@ from PySide6.QtCore import QSettings
 from tests.benchmarks.window import wait_until
 
 import forgetlab
-from forgetlab.application import create_application
-from forgetlab.jobs import Job
-from forgetlab.watch.player import SPEEDS
-from forgetlab.window import MainWindow
-from forgetlab_engine.results.archive import open_target
+from forgetlab.window.main_window import MainWindow
+from forgetlab.window.startup.application import create_application
+from forgetlab.window.watch.player import SPEEDS
+from forgetlab.window.widgets.jobs import Job
+from forgetlab_engine.storage.archive import open_target
 
 
 def seconds(work, *arguments, **options):

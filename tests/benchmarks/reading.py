@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from forgetlab_engine.patterns.readers import assemble, choose, read_file
+from forgetlab_engine.readers import assemble, choose, read_file
 
 
 def write_table(path, rows):

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import forgetlab
-from forgetlab_engine.results.journal import Journal
+from forgetlab_engine.storage.journal import Journal
 from forgetlab_engine.study import Study, run_study
 
 

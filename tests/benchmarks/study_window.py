@@ -18,9 +18,9 @@ def resident_bytes():
 def main():
     from PySide6.QtCore import QTimer
 
-    from forgetlab.application import create_application
-    from forgetlab.window import MainWindow
-    from forgetlab_engine.results.archive import open_target
+    from forgetlab.window.main_window import MainWindow
+    from forgetlab.window.startup.application import create_application
+    from forgetlab_engine.storage.archive import open_target
 
     application, saved = create_application(), open_target("french-1991")
     experiment = saved.experiment.changed({"runs": 1250})

@@ -12,11 +12,11 @@ import numpy as np
 import psutil
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 
-from forgetlab.application import create_application
-from forgetlab.jobs import Job
-from forgetlab.watch.player import SPEEDS
-from forgetlab.window import MainWindow
-from forgetlab_engine.results.archive import open_target
+from forgetlab.window.main_window import MainWindow
+from forgetlab.window.startup.application import create_application
+from forgetlab.window.watch.player import SPEEDS
+from forgetlab.window.widgets.jobs import Job
+from forgetlab_engine.storage.archive import open_target
 
 
 def wait_until(is_done):

@@ -13,8 +13,8 @@ from click.testing import CliRunner
 import forgetlab
 from forgetlab.cli import commands
 from forgetlab_engine.experiment.files import from_toml, parse_assignment
-from forgetlab_engine.watch.lessons import Cue
-from forgetlab_engine.watch.views import VIEWS
+from forgetlab_engine.lessons.lesson import Cue
+from forgetlab_engine.views import VIEWS
 from oracles.small import finished
 
 ROOT = Path(__file__).parents[2]

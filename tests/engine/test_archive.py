@@ -12,10 +12,10 @@ from hypothesis.extra import numpy as hnp
 from forgetlab_engine import limits
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment, save_experiment
-from forgetlab_engine.results.archive import SavedResult, load_result, open_target, save_result
 from forgetlab_engine.simulation import Simulation
-from forgetlab_engine.simulation.schedule import Moment
+from forgetlab_engine.simulation.segments import Moment
 from forgetlab_engine.simulation.state import RunState
+from forgetlab_engine.storage.archive import SavedResult, load_result, open_target, save_result
 from forgetlab_engine.study import Failure, Study, run_study
 
 EXPERIMENT = load_experiment("french-1991").only(["k0", "k2"]).changed({"runs": 3})

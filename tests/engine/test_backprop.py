@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forgetlab_engine.models.backprop import Backprop, Network
+from forgetlab_engine.models.network.settings import Backprop, Network
 from oracles.network import PlainNetwork
 
 # Widths on either side of the kernel's blocks of 8.

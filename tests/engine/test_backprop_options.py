@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_equal
 
-from forgetlab_engine.models.backprop import Backprop, Network
+from forgetlab_engine.models.network.settings import Backprop, Network
 from oracles.network import PlainNetwork, answers_and_chances
 
 ACTIVATIONS, LOSSES = ["logistic", "tanh", "relu"], ["squared", "cross-entropy", "softmax"]

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from forgetlab_engine.errors import ForgetlabError
-from forgetlab_engine.patterns import OwnPatterns
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.study import Study, cluster, run_study, runner
 from oracles.small import RELEARNING

@@ -5,8 +5,8 @@ import pytest
 from matplotlib.font_manager import findSystemFonts, fontManager
 
 from forgetlab_engine.charts import chart as c
-from forgetlab_engine.results import fallback_fonts
-from forgetlab_engine.results.figures import FORMATS, FigureStyle, figure_png, save_figures
+from forgetlab_engine.charts import fallback_fonts
+from forgetlab_engine.charts.figures import FORMATS, FigureStyle, figure_png, save_figures
 
 pytestmark = [
     pytest.mark.skipif(

@@ -10,10 +10,10 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imread
 
 from forgetlab_engine.charts import chart as c
+from forgetlab_engine.charts.figure_layers import legend_keys
+from forgetlab_engine.charts.figures import FigureStyle, figure_png, save_figure, save_figures
 from forgetlab_engine.charts.palette import LIGHT
 from forgetlab_engine.errors import ForgetlabError
-from forgetlab_engine.results.figure_layers import legend_keys
-from forgetlab_engine.results.figures import FigureStyle, figure_png, save_figure, save_figures
 
 SMALL = FigureStyle(width=12.7, height=10.16, dpi=50)
 X = np.array([0.0, 1.0, 2.0])

@@ -3,9 +3,9 @@ import pytest
 
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment
-from forgetlab_engine.results import folder
-from forgetlab_engine.results.folder import check_folder, write_folder
 from forgetlab_engine.results.study_charts import measure_chart
+from forgetlab_engine.storage import folder
+from forgetlab_engine.storage.folder import check_folder, write_folder
 from forgetlab_engine.study import Failure, Study, run_study
 
 EXPERIMENT = load_experiment("french-1991").only(["k0", "k2"]).changed({"runs": 2})

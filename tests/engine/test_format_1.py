@@ -11,9 +11,9 @@ import pytest
 from engine.test_archive import rewrite
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment
-from forgetlab_engine.results.archive import load_result, save_result
+from forgetlab_engine.playback.playback import Playback
+from forgetlab_engine.storage.archive import load_result, save_result
 from forgetlab_engine.study import Records, Study, run_study
-from forgetlab_engine.watch.playback import Playback
 from oracles.small import readings_of
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "format-1"

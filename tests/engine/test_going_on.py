@@ -14,15 +14,15 @@ from engine.test_archive import fingerprint, rewrite
 from forgetlab_engine import __version__, limits
 from forgetlab_engine.experiment.identity import identity
 from forgetlab_engine.patterns.random_associations import RandomAssociations
+from forgetlab_engine.playback.playback import Playback
+from forgetlab_engine.playback.replay_checks import watched_run_differs
 from forgetlab_engine.randomness import Streams
-from forgetlab_engine.results.archive import SavedResult, load_result, save_result
-from forgetlab_engine.results.folder import PROGRESS, RESULT, check_folder
-from forgetlab_engine.results.journal import Journal
 from forgetlab_engine.simulation import Moment, Simulation
+from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
+from forgetlab_engine.storage.folder import PROGRESS, RESULT, check_folder
+from forgetlab_engine.storage.journal import Journal
 from forgetlab_engine.study import Study, StudyProgress, progress, run_study
 from forgetlab_engine.study.provenance import INSTALLED, describe_versions
-from forgetlab_engine.watch.checking import watched_run_differs
-from forgetlab_engine.watch.playback import Playback
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "format-1" / RESULT
 SMALL = forgetlab.load("french-1991", {"protocol.overtraining": 20}, runs=2, only=["k0", "k2"])

@@ -1,7 +1,7 @@
 from forgetlab_engine import __version__
 from forgetlab_engine.experiment.files import load_experiment
-from forgetlab_engine.results.methods import methods_paragraph
 from forgetlab_engine.study import Study, run_study
+from forgetlab_engine.tables.methods import methods_paragraph
 
 
 def test_the_paragraph_states_what_was_run():

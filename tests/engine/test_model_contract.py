@@ -9,10 +9,10 @@ from forgetlab_engine.models import MODELS
 from forgetlab_engine.models.model import MOST_CODE_UNITS
 from forgetlab_engine.protocols import PROTOCOLS
 from forgetlab_engine.rehearsal import REHEARSALS
-from forgetlab_engine.results.archive import SavedResult, load_result, save_result
 from forgetlab_engine.simulation import Moment
-from forgetlab_engine.watch.views import VIEWS
-from forgetlab_engine.watch.watcher import Watcher
+from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
+from forgetlab_engine.views import VIEWS
+from forgetlab_engine.views.watcher import Watcher
 from oracles.small import finished, readings_of, simulation_of
 
 SHORT = {

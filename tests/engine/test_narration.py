@@ -3,10 +3,10 @@
 import pytest
 
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.playback.narration import narrate
+from forgetlab_engine.playback.playback import Playback
+from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.simulation import END, Moment
-from forgetlab_engine.watch.narration import narrate
-from forgetlab_engine.watch.playback import Playback
-from forgetlab_engine.watch.scene import Scene
 
 SYLLABLES = {"kind": "syllables", "onsets": 2, "codas": 2, "exception_share": 0}
 # A look-up table knows just what it was taught, so each sentence follows from the settings.

@@ -14,12 +14,13 @@ import forgetlab
 from forgetlab_engine.errors import ForgetlabError, SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import from_toml, load_experiment, save_experiment
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.models import MODELS
-from forgetlab_engine.patterns import PATTERN_SOURCES, OwnPatterns
+from forgetlab_engine.patterns import PATTERN_SOURCES
 from forgetlab_engine.protocols import PROTOCOLS
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import REHEARSALS
-from forgetlab_engine.results.archive import SavedResult, load_result, save_result
+from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
 from forgetlab_engine.study import Study, run_study, runner
 from forgetlab_engine.study.executors import LocalExecutor
 

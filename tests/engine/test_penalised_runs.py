@@ -11,10 +11,10 @@ from forgetlab_engine.errors import DivergenceError, SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.experiment.published import paper_named
-from forgetlab_engine.results.archive import SavedResult, load_result, save_result
 from forgetlab_engine.simulation import Moment, Simulation, Stopped
-from forgetlab_engine.watch.views import VIEWS
-from forgetlab_engine.watch.watcher import Watcher
+from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
+from forgetlab_engine.views import VIEWS
+from forgetlab_engine.views.watcher import Watcher
 from oracles.network import PlainNetwork
 from oracles.small import RELEARNING, SEQUENCE, STREAM, finished, readings_of, simulation_of
 

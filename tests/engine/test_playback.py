@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from forgetlab_engine.errors import DivergenceError
 from forgetlab_engine.experiment.files import from_toml, load_experiment, to_toml
-from forgetlab_engine.results.archive import SavedResult, load_result, save_result
+from forgetlab_engine.playback import spread
+from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.simulation import END, START, Simulation
+from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
 from forgetlab_engine.study import Records, Study, run_study
-from forgetlab_engine.watch import spread
-from forgetlab_engine.watch.playback import Playback
-from forgetlab_engine.watch.watcher import Watcher
+from forgetlab_engine.views.watcher import Watcher
 
 SHORT = {"protocol.max_epochs": 150, "watch.run": 3, "runs": 3}
 FRENCH = (
@@ -174,7 +174,7 @@ def test_a_diverging_run_stops_at_a_healthy_moment():
 
 
 def test_no_step_is_lost_while_an_earlier_one_is_under_way(monkeypatch):
-    monkeypatch.setattr("forgetlab_engine.watch.watcher._SECONDS_PER_FRAME", 0)
+    monkeypatch.setattr("forgetlab_engine.views.watcher._SECONDS_PER_FRAME", 0)
     watcher = Watcher()
     watcher.load(FRENCH)
     for size in "phase", "phase", "epoch", "pattern":

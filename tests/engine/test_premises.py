@@ -10,10 +10,10 @@ import forgetlab
 from forgetlab import Experiment
 from forgetlab_engine.charts.chart import Line, Text
 from forgetlab_engine.measures.measure import Measure
-from forgetlab_engine.results.methods import methods_paragraph
 from forgetlab_engine.results.study_charts import difference_chart, measure_chart, survival_chart
 from forgetlab_engine.study.statistics import estimate, intervals
-from forgetlab_engine.watch.watcher import Watcher
+from forgetlab_engine.tables.methods import methods_paragraph
+from forgetlab_engine.views.watcher import Watcher
 from oracles.small import finished, readings_of
 
 SHARE = Measure("share", "", "", "proportion")

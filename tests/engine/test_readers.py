@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import arrays
 
 from forgetlab.cli import commands
 from forgetlab_engine.patterns import PatternSet, Slot
-from forgetlab_engine.patterns.readers import (
+from forgetlab_engine.readers import (
     Choice,
     PatternFileError,
     ReadingStopped,

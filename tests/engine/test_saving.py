@@ -22,9 +22,9 @@ from forgetlab_engine.disk import replacing
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import load_experiment, save_experiment
-from forgetlab_engine.results.archive import SavedResult, load_result, save_result
-from forgetlab_engine.results.folder import PROGRESS, check_folder
-from forgetlab_engine.results.journal import Journal
+from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
+from forgetlab_engine.storage.folder import PROGRESS, check_folder
+from forgetlab_engine.storage.journal import Journal
 from forgetlab_engine.study import Study, run_study, runner
 from forgetlab_engine.study.provenance import INSTALLED, Credit
 

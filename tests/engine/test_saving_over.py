@@ -8,8 +8,8 @@ import pytest
 import forgetlab
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import check_result_path, load_experiment, save_experiment
-from forgetlab_engine.results.archive import SavedResult, save_result
 from forgetlab_engine.settings import flatten
+from forgetlab_engine.storage.archive import SavedResult, save_result
 from forgetlab_resources import presets
 
 SPELLINGS = {

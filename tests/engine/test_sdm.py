@@ -17,8 +17,8 @@ from forgetlab_engine.protocols.storage import read_repeatedly
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.simulation import Simulation, Stopped
 from forgetlab_engine.study import Records, Study, run_study
-from forgetlab_engine.watch.views import VIEWS
-from forgetlab_engine.watch.watcher import Watcher
+from forgetlab_engine.views import VIEWS
+from forgetlab_engine.views.watcher import Watcher
 
 BASE = {
     "patterns": {"lists": [12, 6], "inputs": 70, "outputs": 70},

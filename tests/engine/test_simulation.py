@@ -11,7 +11,7 @@ from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.rehearsal import Bout, Rehearsal
 from forgetlab_engine.simulation import END, Intervention, Moment, RunState, Simulation, Stopped
-from forgetlab_engine.simulation.schedule import curve_steps
+from forgetlab_engine.simulation.segments import curve_steps
 from oracles.small import RELEARNING, SEQUENCE, STREAM, finished, readings_of, simulation_of
 
 

@@ -8,7 +8,7 @@ import pytest
 import forgetlab
 from forgetlab import Experiment, SettingError
 from forgetlab_engine.experiment.files import load_experiment, to_toml
-from forgetlab_engine.results.methods import methods_paragraph
+from forgetlab_engine.tables.methods import methods_paragraph
 from oracles.small import finished, readings_of, simulation_of
 
 

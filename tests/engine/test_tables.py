@@ -10,10 +10,11 @@ from scipy import stats
 from forgetlab_engine.charts.chart import Table
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment
-from forgetlab_engine.results import tables
-from forgetlab_engine.results.tables import STUDY_TABLES, write_csv
 from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.study import Study, run_study
+from forgetlab_engine.tables import study_tables as tables
+from forgetlab_engine.tables.study_tables import STUDY_TABLES
+from forgetlab_engine.tables.writing import write_csv
 
 HIDDEN, NODES = "model.hidden_units", "model.sharpened_nodes"
 

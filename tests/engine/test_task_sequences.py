@@ -11,7 +11,7 @@ from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.results.study_charts import declared_charts, standard_charts
 from forgetlab_engine.simulation import Simulation
-from forgetlab_engine.simulation.schedule import Moment
+from forgetlab_engine.simulation.segments import Moment
 from forgetlab_engine.study import Study, run_study
 
 SMALL = {

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from forgetlab_engine.charts.chart import Bars, Image, Line, Links, Points, Span
+from forgetlab_engine.charts.figures import FigureStyle, figure_png
 from forgetlab_engine.charts.picking import Pick, pick
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import from_toml, load_experiment, to_toml
-from forgetlab_engine.results.figures import FigureStyle, figure_png
 from forgetlab_engine.simulation import END, Moment, Simulation
-from forgetlab_engine.watch.views import VIEWS, check_views
-from forgetlab_engine.watch.watcher import Watcher
+from forgetlab_engine.views import VIEWS, check_views
+from forgetlab_engine.views.watcher import Watcher
 from forgetlab_resources import presets
 
 FRENCH = load_experiment("french-1991").changed({"watch.run": 2})

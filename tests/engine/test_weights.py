@@ -8,7 +8,7 @@ from forgetlab_engine import limits
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.models import MODELS
-from forgetlab_engine.results.weights import export_activations, export_weights, replayed
+from forgetlab_engine.storage.weights import export_activations, export_weights, replayed
 
 SMALL = Experiment.parse({"runs": 2, "protocol": {"max_epochs": 5}})
 

@@ -17,7 +17,7 @@ from PIL import Image
 
 from bundle_driving import MAIN_WINDOW, User, installed, new_screen, public_folder, wait_for
 from forgetlab_engine import __version__
-from forgetlab_engine.results.archive import load_result
+from forgetlab_engine.storage.archive import load_result
 from forgetlab_resources import presets
 
 BUNDLE = os.environ.get("FORGETLAB_BUNDLE")

@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 platformdirs.user_state_path = lambda *_, **__: Path(sys.argv[1])
 sys.modules["numba"] = None
-from forgetlab.launch import open_window
+from forgetlab.window.launch import open_window
 open_window(None)
 """
 

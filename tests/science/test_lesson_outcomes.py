@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from forgetlab_engine.lessons.lesson import built_in_lessons
 from forgetlab_engine.simulation import Moment, Simulation
-from forgetlab_engine.watch.lessons import built_in_lessons
 from science.studies import results_of
 
 LINKS = {text: (cue, lesson) for lesson in built_in_lessons() for text, cue in lesson.cues}

@@ -1,1 +1,1 @@
-"""Charts described once, as data, for the screen and for files."""
+"""Charts described once, as data, and drawn into files."""

@@ -236,3 +236,7 @@ def plotted_numbers(panels: Sequence[Panel]) -> Table:
         for cell in cells(layer)
     )
     return Table(("panel", "series", "x", "y", "value"), rows)
+
+
+def empty_chart(name: str, title: str = "", why: str = "No run has finished yet.") -> Chart:
+    return Chart(name, title, why, ())

@@ -26,6 +26,7 @@ from forgetlab_engine.experiment.defaults import (
     spelt_out,
 )
 from forgetlab_engine.experiment.figure_choice import FigureChoice
+from forgetlab_engine.experiment.own_patterns import OwnPatterns, implying_own
 from forgetlab_engine.experiment.published import paper_names
 from forgetlab_engine.experiment.variants import (
     REGISTRIES,
@@ -39,8 +40,7 @@ from forgetlab_engine.experiment.variants import (
 from forgetlab_engine.experiment.watch_choice import WatchChoice
 from forgetlab_engine.measures.scoring import Scoring
 from forgetlab_engine.models import ModelSettings
-from forgetlab_engine.patterns import OwnPatterns, PatternSource
-from forgetlab_engine.patterns.own import implying_own
+from forgetlab_engine.patterns import PatternSource
 from forgetlab_engine.protocols import TrainingProtocol
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.settings import Settings, flatten, plain_key, setting, shared_settings

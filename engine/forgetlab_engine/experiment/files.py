@@ -12,11 +12,11 @@ import tomlkit
 from forgetlab_engine.disk import read_text, replacing, reporting
 from forgetlab_engine.errors import ForgetlabError, SettingError, suggest
 from forgetlab_engine.experiment.experiment import Experiment
-from forgetlab_engine.experiment.own_patterns import keep_patterns, place_pattern_files
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.reference_points import take_in_points
 from forgetlab_engine.experiment.repairs import NO_REPAIRS, Repairs
 from forgetlab_engine.experiment.rewriting import rewritten
-from forgetlab_engine.patterns import OwnPatterns
+from forgetlab_engine.experiment.saving_patterns import keep_patterns, place_pattern_files
 from forgetlab_resources import presets
 
 RESULT_SUFFIX = ".forgetlab"

@@ -1,74 +1,206 @@
-"""How an experiment file finds its own patterns, and how a saved one keeps them."""
+"""Patterns that the user brought: read from files, pasted, edited or given as arrays."""
 
 import hashlib
-from itertools import count
-from pathlib import Path
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+from pydantic import Field, InstanceOf, model_validator
+
 from forgetlab_engine import limits
-from forgetlab_engine.disk import replacing, stamp
-from forgetlab_engine.errors import ForgetlabError
-from forgetlab_engine.patterns import OwnPatterns
-from forgetlab_engine.patterns.own_files import PatternFiles, file_entries
+from forgetlab_engine.errors import SettingError, suggest
+from forgetlab_engine.experiment.pattern_files import PatternFiles
+from forgetlab_engine.patterns.pattern_set import HELD_OUT, HELD_OUT_NAMES, UNGROUPED, PatternSet
+from forgetlab_engine.patterns.source import PatternSource, Shape
+from forgetlab_engine.randomness import Streams
 from forgetlab_engine.settings import plain_key
+from forgetlab_engine.wording import counted
 
-_MOST_STEM_LETTERS = 50
-# The stamp of each pattern set's table, by digest, as spelling out a large set takes seconds.
-_TABLE_STAMPS: dict[str, str] = {}
-
-
-def place_pattern_files(table: dict[str, Any], folder: Path) -> None:
-    """Make the paths in an experiment file's table start from its folder."""
-    for section, values in table.items():
-        if plain_key(section) == "patterns" and isinstance(values, dict):
-            for key in values:
-                if plain_key(key) == "files":
-                    values[key] = file_entries(values[key], folder)
+_NO_PATTERNS = (
+    "there are no patterns yet. Import some, or name their files, as in "
+    'patterns.files = ["a.csv", "b.csv"].'
+)
+_ROWS_AT_ONCE = 256
 
 
-def keep_patterns(source: OwnPatterns, beside: Path, *, standalone: bool) -> dict[str, Any]:
-    """The [patterns] table for the experiment file `beside`, with a file written if needed."""
-    files = None if standalone else source.unchanged_files()
-    if files is None:
-        path = _exact_table(source, beside)
-        files = PatternFiles.parse({"files": {"path": path, "header": True, "encoding": "utf-8"}})
-    return {"kind": source.kind, **files.as_table(beside.parent)}
+@dataclass(frozen=True)
+class Content:
+    """Equal to another if it holds the same patterns, wherever they came from.
+
+    `stamps` are digests of the bytes of `files` when they were read, and `notes` what was assumed.
+    """
+
+    digest: str
+    patterns: PatternSet = field(compare=False, repr=False)
+    shape: Shape = field(compare=False, repr=False)
+    origin: str = field(default="", compare=False)
+    files: PatternFiles | None = field(default=None, compare=False, repr=False)
+    stamps: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return self.origin or self.digest[:8]
 
 
-def _exact_table(source: OwnPatterns, beside: Path) -> Path:
-    """An existing file is used if it is this very table, and is otherwise left alone."""
-    stem = f"{beside.stem[:_MOST_STEM_LETTERS]}-patterns-{source.digest[:8]}"
-    for number in count(1):
-        path = beside.with_name(f"{stem}.csv" if number == 1 else f"{stem}-{number}.csv")
-        if not (path.exists() or path.is_symlink()):
-            _write_table(source, path)
-            break
-        if stamp(path) == _table_stamp(source):
-            break
-    return path
+class OwnPatterns(PatternSource):
+    """Patterns from your own files or table. Every run has the same ones."""
+
+    kind = "own"
+    label = "Your own patterns"
+    from_user = True
+
+    content: InstanceOf[Content] = Field(title="Patterns from", exclude=True)
+
+    @classmethod
+    def of(cls, patterns: PatternSet, origin: str = "") -> "OwnPatterns":
+        """`origin` says where they came from. The arrays are shared, and must not change later."""
+        return cls(content=_content(patterns, origin))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any) -> Any:
+        """Any key but `content` says how to read files, and adds to how they were last read."""
+        if not isinstance(given, Mapping):
+            return given
+        known, options = given.get("content"), {k: v for k, v in given.items() if k != "content"}
+        known = known if isinstance(known, Content) else None
+        keys = set(map(plain_key, options))
+        for key in sorted(keys - PatternFiles.model_fields.keys()):
+            raise SettingError(key, f"no such setting. {cls.mend_for(key)}")
+        if known and not options:
+            return {"content": known}
+        if known and known.files:
+            options = {key: value for key, value in known.files if key not in keys} | options
+        elif "files" not in keys:
+            if known is None:
+                raise SettingError("", _NO_PATTERNS)
+            problem = "applies to files, and these patterns have none. Give patterns.files too."
+            raise SettingError(min(keys), problem)
+        files = PatternFiles.parse(options)
+        # Stamped first, so that a file which changes meanwhile cannot pass for unchanged.
+        stamps = files.stamps()
+        patterns, notes = files.read()
+        content = _content(patterns, files.names())
+        return {"content": replace(content, files=files, stamps=stamps, notes=notes)}
+
+    @classmethod
+    def mend_for(cls, key: str) -> str:
+        return suggest(key, [*PatternFiles.model_fields, "kind"])
+
+    @property
+    def patterns(self) -> PatternSet:
+        return self.content.patterns
+
+    @property
+    def origin(self) -> str:
+        return self.content.origin
+
+    @property
+    def digest(self) -> str:
+        return self.content.digest
+
+    def describe(self) -> str:
+        shape = self.shape()
+        held_out = f" ({shape.held_out:,} held out)" if shape.held_out else ""
+        counts = (
+            f"{counted(shape.items, 'pattern')}{held_out} in {counted(len(shape.lists), 'list')}, "
+            f"{counted(shape.inputs, 'input')}, {counted(shape.outputs, 'output')}"
+        )
+        return f"{' '.join(self.origin.split())}: {counts}" if self.origin else counts
+
+    def unchanged_files(self) -> PatternFiles | None:
+        """The files that the patterns came from, if they still hold them."""
+        files, stamps = self.content.files, self.content.stamps
+        return files if files and all(stamps) and files.stamps() == stamps else None
+
+    def shape(self) -> Shape:
+        return self.content.shape
+
+    def build(self, streams: Streams) -> PatternSet:
+        return self.patterns
+
+    def as_table(self) -> dict[str, Any]:
+        """For comparing. Whoever saves it must put the patterns, or their files, in its place."""
+        return {"kind": self.kind, "digest": self.digest}
 
 
-def _write_table(source: OwnPatterns, path: Path) -> None:
-    from forgetlab_engine.patterns.readers import exact_csv
-
-    with replacing(path) as file:
-        for text in exact_csv(source.patterns):
-            file.write(text.encode())
-            if file.tell() > limits.MAX_PATTERN_FILE_BYTES:
-                limit = limits.describe_bytes(limits.MAX_PATTERN_FILE_BYTES)
-                raise ForgetlabError(
-                    f"As a table these patterns would pass the limit of {limit}, so {path} was "
-                    "not written. A saved result (.forgetlab) holds them with the experiment."
-                )
-    _TABLE_STAMPS[source.digest] = stamp(path)
+def implying_own(table: Any) -> Any:
+    """A [patterns] table that names files needs no `kind`."""
+    keys = set(map(plain_key, table)) if isinstance(table, Mapping) else set()
+    return {"kind": OwnPatterns.kind, **table} if "files" in keys and "kind" not in keys else table
 
 
-def _table_stamp(source: OwnPatterns) -> str:
-    from forgetlab_engine.patterns.readers import exact_csv
+def labels_of(patterns: PatternSet) -> dict[str, Any]:
+    """All but the arrays and the items' names, as JSON holds it."""
+    names = ("list_names", "group_names", "input_slots", "target_slots")
+    return {name: getattr(patterns, name) for name in (*names, "input_shape", "target_shape")}
 
-    if source.digest not in _TABLE_STAMPS:
-        digest = hashlib.sha256()
-        for text in exact_csv(source.patterns):
-            digest.update(text.encode())
-        _TABLE_STAMPS[source.digest] = digest.hexdigest()
-    return _TABLE_STAMPS[source.digest]
+
+def _content(given: PatternSet, origin: str) -> Content:
+    patterns = replace(
+        given,
+        inputs=np.ascontiguousarray(given.inputs, np.float32),
+        targets=np.ascontiguousarray(given.targets, np.float32),
+        names=tuple(given.names),
+        lists=np.asarray(given.lists, np.int64),
+        groups=np.asarray(given.groups, np.int64),
+    )
+    shape = _checked_shape(patterns)
+    # Saved files know their patterns by this digest, so what goes into it must not change.
+    sizes = shape.lists, shape.inputs, shape.outputs, shape.held_out, shape.has_target_slots
+    digest = hashlib.sha256(json.dumps([sizes, patterns.names, labels_of(patterns)]).encode())
+    for array in (patterns.inputs, patterns.targets, patterns.lists, patterns.groups):
+        for start in range(0, len(array), _ROWS_AT_ONCE):
+            block = array[start : start + _ROWS_AT_ONCE] + 0  # Makes -0 and 0 the same bytes.
+            if not np.isfinite(block).all():
+                row = start + int(np.argwhere(~np.isfinite(block))[0, 0])
+                problem = f"'{patterns.names[row]}' has a missing or infinite value."
+                raise SettingError("patterns", f"{problem} Put a number there.")
+            digest.update(block.astype(block.dtype.newbyteorder("<"), copy=False).data)
+    return Content(digest.hexdigest(), patterns, shape, origin)
+
+
+def _checked_shape(patterns: PatternSet) -> Shape:
+    def need(holds: object, problem: str) -> None:
+        if not holds:
+            raise SettingError("patterns", problem)
+
+    inputs, targets, lists = patterns.inputs, patterns.targets, len(patterns.list_names)
+    need(inputs.size and targets.size, "there are no patterns. Give at least one, with one unit.")
+    need(
+        inputs.ndim == targets.ndim == 2
+        and patterns.lists.shape == patterns.groups.shape == (len(inputs),)
+        and len(inputs) == len(targets) == len(patterns.names),
+        "each pattern needs one row of inputs and of targets, one name, one list and one group.",
+    )
+    need(lists <= limits.MAX_LISTS, f"{lists:,} lists are past the limit of {limits.MAX_LISTS}.")
+    for codes, lowest, count, what in (
+        (patterns.lists, HELD_OUT, lists, "list"),
+        (patterns.groups, UNGROUPED, len(patterns.group_names), "group"),
+    ):
+        need(lowest <= codes.min() and codes.max() < count, f"a {what} has no name. Name each.")
+    for slots, layer in ((patterns.input_slots, inputs), (patterns.target_slots, targets)):
+        need(
+            all(0 <= slot.start < slot.units.stop <= layer.shape[1] for slot in slots),
+            "a slot of words lies outside its layer.",
+        )
+    for name in patterns.list_names:
+        need(
+            name.strip() and not HELD_OUT_NAMES.fullmatch(name.strip()),
+            f"a list that is taught cannot be named '{name}'. Rename it.",
+        )
+    need(len(set(patterns.list_names)) == lists, "two lists have the same name. Rename one.")
+    held_out, *sizes = np.bincount(patterns.lists - HELD_OUT, minlength=lists + 1).tolist()
+    need(sizes and all(sizes), "there must be a list to teach, and a pattern in every list.")
+    shape = Shape(
+        tuple(sizes),
+        inputs.shape[1],
+        targets.shape[1],
+        held_out,
+        has_target_slots=bool(patterns.target_slots),
+        inputs_are_slots=sum(len(slot.words) for slot in patterns.input_slots) == inputs.shape[1],
+    )
+    shape.check()
+    return shape

@@ -5,8 +5,8 @@ import tomllib
 from functools import cache
 from typing import Any, NamedTuple
 
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.variants import value_of
-from forgetlab_engine.patterns import OwnPatterns
 from forgetlab_engine.settings import flatten
 from forgetlab_engine.simulation import Setup
 from forgetlab_resources import FOLDER

@@ -7,15 +7,16 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from forgetlab_engine.errors import SettingError, suggest
+from forgetlab_engine.experiment.own_patterns import OwnPatterns, implying_own
 from forgetlab_engine.measures.scoring import Scoring
 from forgetlab_engine.models import MODELS
 from forgetlab_engine.patterns import PATTERN_SOURCES
-from forgetlab_engine.patterns.own import implying_own
 from forgetlab_engine.protocols import PROTOCOLS
 from forgetlab_engine.rehearsal import REHEARSALS
 from forgetlab_engine.settings import Registry, presentation
 from forgetlab_engine.simulation import Setup
 
+PATTERN_SOURCES.register(OwnPatterns)
 REGISTRIES: dict[str, Registry[Any]] = {
     registry.section: registry for registry in (PATTERN_SOURCES, MODELS, REHEARSALS, PROTOCOLS)
 }

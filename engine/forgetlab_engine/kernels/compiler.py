@@ -21,7 +21,7 @@ def cache_folder() -> Path:
     """Named by the kernels' sources, as Numba's own check misses an edit to another file."""
     engine = Path(__file__).parent.parent
     digest = hashlib.sha256(numba.__version__.encode())
-    for source in sorted([*engine.glob("kernels/*.py"), *engine.glob("*/*_kernel.py")]):
+    for source in sorted([*engine.glob("kernels/*.py"), *engine.rglob("*_kernel.py")]):
         digest.update(source.read_bytes())
     root = os.environ.get("FORGETLAB_CACHE") or user_cache_path("forgetlab", appauthor=False)
     return Path(root, "kernels", digest.hexdigest()[:16])

@@ -2,7 +2,6 @@
 
 from forgetlab_engine.patterns.arithmetic import Arithmetic
 from forgetlab_engine.patterns.digits import Digits
-from forgetlab_engine.patterns.own import OwnPatterns
 from forgetlab_engine.patterns.paired_lists import PairedLists
 from forgetlab_engine.patterns.pattern_set import PatternSet, Slot
 from forgetlab_engine.patterns.prototypes import Prototypes
@@ -21,7 +20,6 @@ PATTERN_SOURCES: Registry[PatternSource] = Registry(
     SixTypes,
     Prototypes,
     Digits,
-    OwnPatterns,
 )
 
-__all__ = ["PATTERN_SOURCES", "OwnPatterns", "PatternSet", "PatternSource", "Shape", "Slot"]
+__all__ = ["PATTERN_SOURCES", "PatternSet", "PatternSource", "Shape", "Slot"]

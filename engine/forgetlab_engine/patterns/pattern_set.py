@@ -1,5 +1,6 @@
 """The one form that patterns take, whether generated or read from a file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -122,3 +123,6 @@ def encode(slots: Sequence[Slot], choices: Indices) -> Floats:
     starts = np.array([slot.start for slot in slots], np.int64)
     patterns[np.arange(len(choices))[:, None], choices + starts] = 1
     return patterns
+
+
+HELD_OUT_NAMES = re.compile(r"unseen|test(ing)?|h[eo]ld[ _-]?out", re.IGNORECASE)

@@ -11,9 +11,9 @@ from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.measures.scoring import CURVE_KINDS
 from forgetlab_engine.reproduction.claims import Claim, Reading
 from forgetlab_engine.reproduction.verdicts import Verdict, holds, judge, margin, predicted_reach
-from forgetlab_engine.results.series import find_measure
 from forgetlab_engine.settings import flatten
 from forgetlab_engine.study import Study
+from forgetlab_engine.study.entries import find_measure
 from forgetlab_engine.study.records import UPDATES
 from forgetlab_engine.study.shortfalls import Shortfall, shortfalls
 from forgetlab_engine.study.statistics import Estimate, estimate, paired_difference

@@ -14,9 +14,9 @@ from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.reproduction.claims import Source
 from forgetlab_engine.reproduction.findings import Finding
 from forgetlab_engine.reproduction.verdicts import RULE, Verdict
-from forgetlab_engine.results.summary import describe_failures
 from forgetlab_engine.study import Study
 from forgetlab_engine.study.statistics import Estimate
+from forgetlab_engine.tables.summary import describe_failures
 from forgetlab_engine.wording import counted
 
 SIGNATURE = '<meta name="generator" content="Forgetlab">'

@@ -32,7 +32,7 @@ def reproduce(
     Any thread may call this, and both callbacks are called on it. `seed` and `runs` replace those
     of every study. An earlier report is replaced, and any other file of that name is refused.
     """
-    from forgetlab_engine.results.figures import FigureStyle, figure_png
+    from forgetlab_engine.charts.figures import FigureStyle, figure_png
 
     path, sources = folder / REPORT, load_sources() if sources is None else sources
     with reporting("write to", folder):

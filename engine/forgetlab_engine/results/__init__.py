@@ -1,1 +1,1 @@
-"""Results as tables, figures and saved files."""
+"""The charts of a study."""

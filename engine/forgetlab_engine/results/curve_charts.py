@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, merged_order, spread_sample
+from forgetlab_engine.charts.axes import round_steps, value_axis
 from forgetlab_engine.charts.chart import (
     Axis,
     Band,
@@ -18,21 +19,14 @@ from forgetlab_engine.charts.chart import (
     Points,
     Span,
     Table,
+    empty_chart,
 )
 from forgetlab_engine.experiment.reference_points import ReferencePoint
 from forgetlab_engine.measures.measure import Measure, Scale
 from forgetlab_engine.measures.scoring import CURVE_KINDS, CURVE_LABELS
-from forgetlab_engine.results.cells import cell_of, describe_shortfalls
-from forgetlab_engine.results.series import (
-    Entry,
-    Studies,
-    describe_runs,
-    empty_chart,
-    entries_of,
-    round_steps,
-    value_axis,
-)
 from forgetlab_engine.study import Records
+from forgetlab_engine.study.cells import cell_of, describe_shortfalls
+from forgetlab_engine.study.entries import Entry, Studies, describe_runs, entries_of
 from forgetlab_engine.study.records import PhaseLayout, TrackLayout
 from forgetlab_engine.study.statistics import intervals
 

@@ -3,25 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from forgetlab_engine.charts.chart import Chart, Rule, Table
+from forgetlab_engine.charts.chart import Chart, Rule, Table, empty_chart
 from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.experiment.variants import describe_value, label_of, value_of
 from forgetlab_engine.results.curve_charts import curves_chart
 from forgetlab_engine.results.estimate_charts import estimates_chart
-from forgetlab_engine.results.figure_faults import figure_faults
+from forgetlab_engine.results.groups import Group
 from forgetlab_engine.results.matrix_chart import matrix_chart
 from forgetlab_engine.results.run_charts import scatter, survival
-from forgetlab_engine.results.series import (
-    Entry,
-    Group,
-    Studies,
-    empty_chart,
-    entries_of,
-    labelled,
-    stacked,
-)
-from forgetlab_engine.results.tables import baseline_pairs, differences_table, summary_table
 from forgetlab_engine.study import Study
+from forgetlab_engine.study.entries import Entry, Studies, baseline_pairs, entries_of, labelled
+from forgetlab_engine.study.figure_faults import figure_faults
+from forgetlab_engine.tables.study_tables import differences_table, stacked, summary_table
 
 # The palette tells no more series than this apart.
 _MOST_SERIES = 9

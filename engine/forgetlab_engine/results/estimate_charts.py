@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from forgetlab_engine.charts.axes import value_axis
 from forgetlab_engine.charts.chart import (
     Chart,
     Line,
@@ -14,17 +15,12 @@ from forgetlab_engine.charts.chart import (
     Points,
     Rule,
     Table,
+    empty_chart,
     grid_columns,
 )
 from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.measures.measure import Measure
-from forgetlab_engine.results.cells import (
-    Cell,
-    cell_of,
-    describe_shortfalls,
-    difference_cell,
-    with_notes,
-)
+from forgetlab_engine.results.count_notes import with_notes
 from forgetlab_engine.results.estimate_panels import (
     Plot,
     Series,
@@ -33,15 +29,10 @@ from forgetlab_engine.results.estimate_panels import (
     side_by_side,
     spread_along,
 )
+from forgetlab_engine.results.groups import Group, points_each
 from forgetlab_engine.results.heat_maps import heat_maps
-from forgetlab_engine.results.series import (
-    Entry,
-    Group,
-    describe_runs,
-    empty_chart,
-    points_each,
-    value_axis,
-)
+from forgetlab_engine.study.cells import Cell, cell_of, describe_shortfalls, difference_cell
+from forgetlab_engine.study.entries import Entry, describe_runs
 
 _WITH_RUNS = "Large points are means, with 95% intervals, and small ones single runs"
 _HOW_TO_READ = {

@@ -12,8 +12,9 @@ from forgetlab_engine.arrays import Floats
 from forgetlab_engine.charts.chart import Axis, Layer, Line, Points
 from forgetlab_engine.experiment.published import paper_named
 from forgetlab_engine.experiment.variants import describe_value, label_of, value_of
-from forgetlab_engine.results.cells import Cell, NoteRow
-from forgetlab_engine.results.series import points_each
+from forgetlab_engine.results.count_notes import NoteRow
+from forgetlab_engine.results.groups import points_each
+from forgetlab_engine.study.cells import Cell
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _POINT_KEY = (

@@ -9,8 +9,8 @@ import numpy as np
 from forgetlab_engine.charts.chart import Axis, Image, Layer, Panel, Points, Text, grid_columns
 from forgetlab_engine.experiment.variants import describe_value, label_of
 from forgetlab_engine.measures.measure import Measure
-from forgetlab_engine.results.cells import Cell, unmet
 from forgetlab_engine.results.estimate_panels import in_order
+from forgetlab_engine.study.cells import Cell, unmet
 from forgetlab_engine.study.shortfalls import FINISHED
 
 _MOST_NUMBERS_ACROSS = 14

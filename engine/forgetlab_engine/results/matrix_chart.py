@@ -14,12 +14,13 @@ from forgetlab_engine.charts.chart import (
     Panel,
     Table,
     Text,
+    empty_chart,
     grid_columns,
 )
 from forgetlab_engine.measures.transfer import HOW_TASKS_ARE_SCORED, matrix_cell
-from forgetlab_engine.results.cells import cell_of, describe_shortfalls
-from forgetlab_engine.results.series import Entry, describe_runs, empty_chart
 from forgetlab_engine.study import Records
+from forgetlab_engine.study.cells import cell_of, describe_shortfalls
+from forgetlab_engine.study.entries import Entry, describe_runs
 from forgetlab_engine.study.statistics import estimate
 
 _NAME, _TITLE = "accuracy-matrix", "Accuracy on each task, after each task"

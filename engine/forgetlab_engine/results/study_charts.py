@@ -6,22 +6,21 @@ study and its variant's place in it.
 
 from typing import Any
 
-from forgetlab_engine.charts.chart import Chart
+from forgetlab_engine.charts.chart import Chart, empty_chart
 from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.measures.transfer import AVERAGE_ACCURACY
 from forgetlab_engine.results.curve_charts import curves_chart
 from forgetlab_engine.results.declared_charts import declared_charts, draw, undrawn_charts
 from forgetlab_engine.results.matrix_chart import matrix_chart
-from forgetlab_engine.results.series import (
+from forgetlab_engine.study import Study
+from forgetlab_engine.study.entries import (
     LabelledStudy,
     Studies,
-    empty_chart,
+    baseline_pairs,
     entries_of,
     find_measure,
+    leading_measures,
 )
-from forgetlab_engine.results.summary import leading_measures
-from forgetlab_engine.results.tables import baseline_pairs
-from forgetlab_engine.study import Study
 
 __all__ = [
     "LabelledStudy",

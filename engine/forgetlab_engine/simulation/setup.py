@@ -15,7 +15,7 @@ from forgetlab_engine.protocols import TrainingProtocol
 from forgetlab_engine.randomness import ANY_RUN
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.simulation.interventions import Intervention, with_drawn_items
-from forgetlab_engine.simulation.schedule import schedule, tasks
+from forgetlab_engine.simulation.segments import schedule, tasks
 
 # A run holds its patterns, a bout's copy of them, and outputs while it scores them.
 _BYTES_PER_PATTERN_VALUE = 12

@@ -15,9 +15,8 @@ from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.protocols.protocol import Outcome, Phase
 from forgetlab_engine.randomness import Purpose, Streams, Substreams
 from forgetlab_engine.rehearsal import Bout, Learner, Memory
-from forgetlab_engine.simulation.drill import Drill
 from forgetlab_engine.simulation.interventions import measure_by_hand, with_drawn_items
-from forgetlab_engine.simulation.schedule import (
+from forgetlab_engine.simulation.segments import (
     END,
     NEVER,
     Moment,
@@ -28,6 +27,7 @@ from forgetlab_engine.simulation.schedule import (
 )
 from forgetlab_engine.simulation.setup import Setup
 from forgetlab_engine.simulation.state import Progress, RunState
+from forgetlab_engine.simulation.training import Drill
 
 
 class Stopped(Exception):

@@ -13,7 +13,7 @@ from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.measures.scoring import CURVE_KINDS
 from forgetlab_engine.protocols.stream import ARRIVALS_CAPPED
 from forgetlab_engine.simulation import Setup, Simulation
-from forgetlab_engine.simulation.schedule import curve_steps
+from forgetlab_engine.simulation.segments import curve_steps
 
 UPDATES = Measure(
     "updates",

@@ -12,7 +12,8 @@ import numpy as np
 
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.patterns import OwnPatterns, PatternSource
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
+from forgetlab_engine.patterns import PatternSource
 from forgetlab_engine.simulation import Setup, Simulation, Stopped
 from forgetlab_engine.simulation.setup import check_memory
 from forgetlab_engine.study.cluster import ClusterExecutor, dask_executor

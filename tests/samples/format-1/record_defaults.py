@@ -6,9 +6,9 @@ from pathlib import Path
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.experiment import WatchChoice
 from forgetlab_engine.experiment.figure_choice import FigureChoice
+from forgetlab_engine.experiment.pattern_files import PatternFiles
 from forgetlab_engine.experiment.variants import REGISTRIES
 from forgetlab_engine.measures.scoring import Scoring
-from forgetlab_engine.patterns.own_files import PatternFiles
 from forgetlab_engine.simulation import Intervention
 
 PATH = Path(__file__).with_name("defaults.json")

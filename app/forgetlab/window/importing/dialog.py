@@ -1,0 +1,152 @@
+"""The dialog in which the user confirms what files or pasted cells hold."""
+
+import re
+from collections.abc import Sequence
+from copy import copy
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QTabBar, QVBoxLayout, QWidget
+
+from forgetlab.window.importing.drops import Drops
+from forgetlab.window.importing.grid import TableDialog
+from forgetlab.window.importing.options import OptionsRow
+from forgetlab.window.importing.preview import Preview
+from forgetlab.window.importing.sources import Options, Read, Source
+from forgetlab.window.importing.verdict import Verdict
+from forgetlab.window.widgets import dialogs
+from forgetlab.window.widgets.basic import IconButton
+from forgetlab.window.widgets.jobs import Job
+from forgetlab.window.widgets.text import menu_text
+from forgetlab_engine.errors import ForgetlabError
+from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.readers import SUFFIXES, Role
+from forgetlab_engine.wording import first_few
+
+
+def ask_pattern_files(parent: QWidget) -> list[Path]:
+    kinds = f"Patterns ({' '.join(f'*{suffix}' for suffix in SUFFIXES)})"
+    return dialogs.ask_files_to_open(parent, "Import patterns", kinds)
+
+
+class ImportDialog(TableDialog):
+    def __init__(self, window: QWidget, experiment: Experiment) -> None:
+        super().__init__(window, "Import patterns")
+        self._window = window
+        self.sources: list[Source] = []
+        self._reading: dict[Source, Job] = {}
+        self.tabs = QTabBar(tabsClosable=True, expanding=False, drawBase=False)
+        self.tabs.setAccessibleName("Files")
+        self.more = IconButton("plus", "Add files, each as another list", "Add files…")
+        self.options, self.preview = OptionsRow(), Preview()
+        self.verdict = Verdict(window, experiment, "Import")
+        top, layout = QHBoxLayout(), QVBoxLayout(self)
+        top.addWidget(self.tabs)
+        top.addWidget(self.more)
+        top.addStretch()
+        top.addWidget(self.options)
+        layout.addLayout(top)
+        layout.addWidget(self.preview, 1)
+        layout.addWidget(self.verdict)
+        self.tabs.currentChanged.connect(self._show_source)
+        self.tabs.tabCloseRequested.connect(self._remove)
+        self.more.clicked.connect(lambda: self.add_files(ask_pattern_files(self)))
+        self.options.options_chosen.connect(self._read_again)
+        self.options.units_chosen.connect(self._widen)
+        self.options.no_target.committed.connect(self._fill_gaps)
+        self.preview.role_given.connect(self._give_role)
+        self.preview.lists_changed.connect(self._check)
+        self.verdict.confirmed.connect(self.accept)
+        self.verdict.cancelled.connect(self.reject)
+        Drops(self).dropped.connect(self.add_files, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def source(self) -> Source:
+        return self.sources[self.tabs.currentIndex()]
+
+    def add_files(self, paths: Sequence[Path]) -> None:
+        """By name, with list2 before list10, as a file manager's order is arbitrary."""
+        known = [source.given for source in self.sources]
+        for path in sorted(paths, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(9), p.name)):
+            if path not in known:
+                self.add(Source(path))
+
+    def add(self, source: Source) -> None:
+        self.sources.append(source)
+        self.tabs.addTab(menu_text(source.name))
+        self._read(source)
+
+    def done(self, result: int) -> None:
+        for job in self._reading.values():
+            job.abandon()
+        self.verdict.stop()
+        super().done(result)
+
+    def _read(self, source: Source) -> None:
+        self._stop_reading(source)
+        source.table, source.problem, asked = None, "", copy(source)
+        self._reading[source] = Job(
+            self._window,
+            lambda job: asked.read(job.should_stop),
+            partial(self._take, source),
+            partial(self._take, source),
+        )
+        self._show_source()
+        self._check()
+
+    def _stop_reading(self, source: Source) -> None:
+        if job := self._reading.pop(source, None):
+            job.abandon()
+
+    def _take(self, source: Source, outcome: Read | Exception) -> None:
+        del self._reading[source]
+        if isinstance(outcome, Read):
+            source.take(outcome)
+        else:
+            source.problem = str(outcome)
+        if source is self.source:
+            self._show_source()
+        self._check()
+        if not isinstance(outcome, Read | ForgetlabError):
+            raise outcome
+
+    def _read_again(self, options: Options) -> None:
+        self.source.options = options
+        self._read(self.source)
+
+    def _remove(self, at: int) -> None:
+        if len(self.sources) == 1:
+            self.reject()
+            return
+        self._stop_reading(self.sources.pop(at))
+        self.tabs.removeTab(at)
+        self._show_source()
+        self._check()
+
+    def _show_source(self) -> None:
+        lists = [source.list_of(0) for source in self.sources if source.table]
+        self.options.show_source(self.source)
+        self.preview.show_source(self.source, lists)
+
+    def _give_role(self, columns: list[range], role: Role) -> None:
+        for source in self.sources:
+            if source.has_columns_of(self.source):
+                source.give_role(columns, Role(role))
+        self._check()
+
+    def _widen(self, role: Role, units: int) -> None:
+        self.source.units = self.source.units | {Role(role): units}
+        self._check()
+
+    def _fill_gaps(self, value: float | None) -> None:
+        self.verdict.wish(self.verdict.wishes._replace(no_target=value))
+
+    def _check(self) -> None:
+        self.preview.refresh()
+        if self._reading:
+            self.verdict.show_waiting(f"Reading {next(iter(self._reading)).name}…")
+            return
+        sources = list(map(copy, self.sources))
+        origin = first_few([source.name for source in sources])
+        self.verdict.check(lambda should_stop: [source.choice() for source in sources], origin)

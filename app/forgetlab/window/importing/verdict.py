@@ -1,0 +1,194 @@
+"""The foot of both dialogs: what the tables amount to, and what would follow from using them."""
+
+import re
+from collections.abc import Callable, Sequence
+from html import escape
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import (
+    QDialogButtonBox,
+    QGridLayout,
+    QListWidget,
+    QProgressBar,
+    QTextBrowser,
+    QWidget,
+)
+
+from forgetlab.window.panels.editors import SwitchEditor
+from forgetlab.window.widgets.basic import IconButton, Note, heading, tone_color
+from forgetlab.window.widgets.jobs import Job
+from forgetlab_engine.errors import ForgetlabError
+from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.import_proposal import Proposal, Stop, Wishes, propose
+from forgetlab_engine.patterns.pattern_set import HELD_OUT
+from forgetlab_engine.readers import Choice
+from forgetlab_engine.wording import counted
+
+_PAUSE_MS = 150
+_FLAG = re.compile(r" \(--[^)]*\)")
+_Button = QDialogButtonBox.StandardButton
+
+Choices = Callable[[Stop], Sequence[Choice]]
+
+
+class Verdict(QWidget):
+    """`confirmed` carries the Proposal, once the user has asked for it and it is up to date.
+
+    Jobs belong to `owner`, as one that is abandoned may outlast the dialog.
+    """
+
+    confirmed = Signal(object)
+    cancelled = Signal()
+
+    def __init__(self, owner: QWidget, experiment: Experiment, verb: str) -> None:
+        super().__init__()
+        self._owner, self._experiment = owner, experiment
+        self.proposal: Proposal | None = None
+        self._wishes, self._origin, self._is_wanted = Wishes(), "", False
+        self._choices: Choices | None = None
+        self._job: Job | None = None
+        self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self.counts, self.remarks, self.lists = Note(bold=True), QTextBrowser(), QListWidget()
+        self.remarks.setAccessibleName("Errors, notes and changes")
+        self.lists.setAccessibleName("Lists, in the order of teaching")
+        self.lists.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.earlier = IconButton("arrow-up", "Teach this list earlier")
+        self.later = IconButton("arrow-down", "Teach this list later")
+        self.rescale = SwitchEditor()
+        self.rescale.setText("Rescale the targets to run from 0 to 1")
+        self.progress = QProgressBar(maximum=0)
+        self.buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
+        self.go = self.buttons.button(_Button.Ok)
+        self.go.setText(verb)
+        self._lay_out()
+        self._timer.timeout.connect(self._start)
+        self.earlier.clicked.connect(lambda: self._move(-1))
+        self.later.clicked.connect(lambda: self._move(1))
+        self.lists.currentRowChanged.connect(self._show_arrows)
+        self.rescale.committed.connect(lambda on: self.wish(self._wishes._replace(rescale=on)))
+        self.buttons.accepted.connect(self._confirm)
+        self.buttons.rejected.connect(self.cancelled)
+
+    @property
+    def is_busy(self) -> bool:
+        return not self.progress.isHidden()
+
+    @property
+    def wishes(self) -> Wishes:
+        return self._wishes
+
+    def check(self, choices: Choices, origin: str = "") -> None:
+        """`choices` is called on another thread, and may raise a ForgetlabError."""
+        self.stop()
+        self._choices, self._origin = choices, origin
+        self.progress.show()
+        self.go.setEnabled(True)
+        self._timer.start()
+
+    def wish(self, wishes: Wishes) -> None:
+        self._wishes = wishes
+        if self._choices:
+            self.check(self._choices, self._origin)
+
+    def show_waiting(self, text: str) -> None:
+        self._show_nothing(text)
+        self._choices = None
+        self.progress.show()
+
+    def show_problem(self, error: Exception) -> None:
+        self._show_nothing("Not ready yet")
+        if not isinstance(error, ForgetlabError):
+            raise error
+        self._remark([_FLAG.sub("", str(error))])
+
+    def stop(self) -> None:
+        if self._job:
+            self._job.abandon()
+        self._timer.stop()
+        self._job, self.proposal, self._is_wanted = None, None, False
+
+    def _lay_out(self) -> None:
+        em = self.fontMetrics().height()
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.addLayout(heading("Lists, as taught", self.earlier, self.later), 0, 0)
+        grid.addWidget(self.counts, 0, 1, 1, 2)
+        grid.addWidget(self.lists, 1, 0)
+        grid.addWidget(self.remarks, 1, 1, 1, 2)
+        grid.addWidget(self.progress, 2, 0)
+        grid.addWidget(self.rescale, 2, 1)
+        grid.addWidget(self.buttons, 2, 2)
+        grid.setColumnStretch(1, 1)
+        self.lists.setFixedWidth(13 * em)
+        self.progress.setFixedWidth(13 * em)
+        self.rescale.hide()
+        self.setFixedHeight(13 * em)
+
+    def _start(self) -> None:
+        assert self._choices
+        choices, experiment = self._choices, self._experiment
+        wishes, origin = self._wishes, self._origin
+
+        def work(job: Job) -> Proposal:
+            return propose(experiment, choices(job.should_stop), wishes, origin, job.should_stop)
+
+        self._job = Job(self._owner, work, self._show, self.show_problem)
+
+    def _show_nothing(self, text: str) -> None:
+        self.stop()
+        self.counts.setText(text)
+        self.lists.clear()
+        self.remarks.clear()
+        self.progress.hide()
+        self.go.setEnabled(False)
+        self._show_arrows()
+
+    def _show(self, proposal: Proposal) -> None:
+        self._job, self.proposal, patterns = None, proposal, proposal.patterns
+        self.progress.hide()
+        self.counts.setText(
+            f"{counted(len(patterns), 'item')}, {counted(patterns.inputs.shape[1], 'input unit')}, "
+            f"{counted(patterns.targets.shape[1], 'output unit')}"
+        )
+        current = max(0, self.lists.currentRow())
+        self.lists.clear()
+        for number, name in enumerate(patterns.list_names):
+            self.lists.addItem(f"{number + 1}. {name} ({len(patterns.in_list(number)):,})")
+        if unseen := np.count_nonzero(patterns.lists == HELD_OUT):
+            self.lists.addItem(f"Unseen: only scored ({unseen:,})")
+        self.lists.setCurrentRow(current)
+        fitted = proposal.fitted
+        self.rescale.setVisible(fitted is None or self._wishes.rescale)
+        self.go.setEnabled(fitted is not None)
+        self._remark(proposal.warnings, proposal.notes, fitted.changes if fitted else ())
+        if self._is_wanted:
+            self._confirm()
+
+    def _remark(
+        self, alerts: Sequence[str], notes: Sequence[str] = (), changes: Sequence[str] = ()
+    ) -> None:
+        color = tone_color(self.palette(), "alert").name()
+        lines = [f'<b style="color: {color}">{escape(text)}</b>' for text in alerts]
+        lines += map(escape, notes)
+        if changes:
+            lines.append(f"<b>The experiment changes to suit them.</b> {escape(' '.join(changes))}")
+        self.remarks.setHtml("".join(f'<p style="margin: 3px">{line}</p>' for line in lines))
+
+    def _show_arrows(self) -> None:
+        row = self.lists.currentRow()
+        count = len(self.proposal.patterns.list_names) if self.proposal else 0
+        self.earlier.setEnabled(0 < row < count)
+        self.later.setEnabled(0 <= row < count - 1)
+
+    def _move(self, step: int) -> None:
+        if self.proposal:
+            row, order = self.lists.currentRow(), list(self.proposal.patterns.list_names)
+            order.insert(row + step, order.pop(row))
+            self.lists.setCurrentRow(row + step)
+            self.wish(self._wishes._replace(order=tuple(order)))
+
+    def _confirm(self) -> None:
+        self._is_wanted = self.proposal is None
+        if self.proposal and self.proposal.fitted:
+            self.confirmed.emit(self.proposal.fitted.experiment)

@@ -1,0 +1,114 @@
+"""A lesson's Markdown as a document, with its images checked and its web links marked."""
+
+from pathlib import Path
+from urllib.parse import unquote
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import (
+    QImage,
+    QImageReader,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextLength,
+)
+from PySide6.QtWidgets import QWidget
+
+from forgetlab.window.widgets.text import tooltip
+from forgetlab_engine.errors import ForgetlabError
+from forgetlab_engine.lessons.lesson import SCHEME, Lesson, file_beside
+
+WEB_SCHEMES = "http", "https"
+_MOST_IMAGE_MEGABYTES = 10
+_MOST_MEGAPIXELS = 25
+# Not SVG, which can draw other files into itself.
+_IMAGE_FORMATS = b"png", b"jpeg", b"gif"
+_Features = QTextDocument.MarkdownFeature
+
+
+class LessonPage(QTextDocument):
+    """Qt reads whatever file an image names once it is laid out, so none is left with its name."""
+
+    def __init__(self, parent: QWidget, lesson: Lesson) -> None:
+        super().__init__(parent)
+        self._folder, self._pixels = lesson.path.parent, 0
+        self._ink, line = parent.palette().text(), parent.fontMetrics().height()
+        self.setUndoRedoEnabled(False)
+        self.setDefaultFont(parent.font())
+        self.setIndentWidth(1.5 * line)
+        self.setMarkdown(
+            lesson.markdown, _Features.MarkdownDialectGitHub | _Features.MarkdownNoHTML
+        )
+        self.setDocumentMargin(8)
+        pieces, block = [], self.firstBlock()
+        while block.isValid():
+            spaced = block.blockFormat()
+            spaced.setTopMargin(line * (0.9 if spaced.headingLevel() else 0.5))
+            spaced.setBottomMargin(0)
+            QTextCursor(block).setBlockFormat(spaced)
+            for piece in block.textFormats():
+                look = QTextCharFormat(piece.format)
+                pieces.append((block.position() + piece.start, piece.length, look))
+            block = block.next()
+        # From the end, so that added text moves no piece that is still to come.
+        following = None
+        for start, length, look in reversed(pieces):
+            cursor = QTextCursor(self)
+            address = look.anchorHref()
+            # A link with emphasis in it is several pieces, and only its last gets the arrow.
+            if QUrl(address).scheme() in WEB_SCHEMES and following != (start + length, address):
+                cursor.setPosition(start + length)
+                cursor.insertText("\N{NO-BREAK SPACE}↗", QTextCharFormat())
+            following = start, address
+            cursor.setPosition(start)
+            cursor.setPosition(start + length, QTextCursor.MoveMode.KeepAnchor)
+            if look.isAnchor() and QUrl(address).scheme() != SCHEME:
+                self._mark_link(cursor, look)
+            if look.isImageFormat():
+                self._place_image(cursor, look)
+
+    def _mark_link(self, cursor: QTextCursor, look: QTextCharFormat) -> None:
+        """Only steps keep the colour of a link. One that leads nowhere becomes plain text."""
+        link = QUrl(look.anchorHref())
+        is_web = link.scheme() in WEB_SCHEMES
+        look.setForeground(self._ink)
+        look.setAnchor(is_web)
+        look.setAnchorHref(look.anchorHref() if is_web else "")
+        look.setFontUnderline(is_web)
+        look.setToolTip(tooltip(address_of(link)) if is_web else "")
+        cursor.setCharFormat(look)
+
+    def _place_image(self, cursor: QTextCursor, look: QTextCharFormat) -> None:
+        image = look.toImageFormat()
+        try:
+            picture = self._read(file_beside(self._folder, unquote(image.name())))
+        except ForgetlabError as error:
+            cursor.insertText(f"[Image not shown. {error}]", QTextCharFormat())
+            return
+        image.setName(f"image:{cursor.position()}")
+        image.setMaximumWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
+        self.addResource(QTextDocument.ResourceType.ImageResource, QUrl(image.name()), picture)
+        cursor.setCharFormat(image)
+
+    def _read(self, path: Path) -> QImage:
+        if path.stat().st_size > _MOST_IMAGE_MEGABYTES * 10**6:
+            raise ForgetlabError(f"{path.name} is larger than {_MOST_IMAGE_MEGABYTES} MB.")
+        reader = QImageReader(str(path))
+        reader.setDecideFormatFromContent(True)
+        if reader.format().data() not in _IMAGE_FORMATS or not reader.size().isValid():
+            raise ForgetlabError(f"{path.name} is not a PNG, JPEG or GIF image.")
+        pixels = self._pixels + reader.size().width() * reader.size().height()
+        if pixels > _MOST_MEGAPIXELS * 10**6:
+            problem = f"the lesson's images would have over {_MOST_MEGAPIXELS} million pixels"
+            raise ForgetlabError(f"With {path.name}, {problem}.")
+        self._pixels = pixels
+        if (picture := reader.read()).isNull():
+            raise ForgetlabError(f"{path.name} is damaged.")
+        return picture
+
+
+def address_of(link: QUrl) -> str:
+    """In ASCII and with no user's name, so that it cannot pass for another site's."""
+    shown = QUrl(link)
+    shown.setAuthority(link.authority(QUrl.ComponentFormattingOption.FullyEncoded).split("@")[-1])
+    return bytes(shown.toEncoded().data()).decode()

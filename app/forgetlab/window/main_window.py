@@ -1,0 +1,161 @@
+"""The main window. It holds the parts and connects them."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import (
+    QMainWindow,
+)
+
+from forgetlab.window.document import Document
+from forgetlab.window.exporting.menu import ExportMenu
+from forgetlab.window.importing.importer import Importer
+from forgetlab.window.lessons.panel import LessonPanel
+from forgetlab.window.panels.experiment_panel import ExperimentPanel
+from forgetlab.window.shell.appearance import Appearance
+from forgetlab.window.shell.bars import build_menus, build_toolbar
+from forgetlab.window.shell.director import Director
+from forgetlab.window.shell.files import Files
+from forgetlab.window.shell.modes import Modes
+from forgetlab.window.shell.recovery import Recovery
+from forgetlab.window.shell.replay_check import ReplayCheck
+from forgetlab.window.shell.space_bar import SpaceBar
+from forgetlab.window.shell.workspace import Workspace
+from forgetlab.window.study.controls import StudyControls
+from forgetlab.window.study.page import StudyPage
+from forgetlab.window.study.replay import Replays
+from forgetlab.window.study.study_list import Shelf
+from forgetlab.window.watch.by_hand import ByHand
+from forgetlab.window.watch.controls import WatchControls
+from forgetlab.window.watch.inspector import Inspector
+from forgetlab.window.watch.page import WatchPage
+from forgetlab.window.watch.player import Player
+from forgetlab.window.widgets.jobs import end_jobs
+from forgetlab.window.widgets.toast import Toast
+from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.storage.archive import SavedResult
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, saved: SavedResult, target: str | Path) -> None:
+        super().__init__()
+        self.document, self.player = Document(self, saved.experiment), Player(self)
+        self.controls = WatchControls(self, self.document, self.player)
+        self.shelf, self.replays = Shelf(self), Replays(self, self.document, self.player)
+        self.files = Files(self, self.document, self.player, self.shelf)
+        self.recovery = Recovery(self, self.document, self.shelf, self.files)
+        self.appearance, self.toast = Appearance(self), Toast(self)
+        self.panel, self.watch = ExperimentPanel(saved.experiment), WatchPage(self.player)
+        self.study = StudyPage(self.document, self.shelf)
+        self.study_controls = StudyControls(self, self.study.plan, self.shelf)
+        self.modes = Modes(self.watch, self.study)
+        self.setCentralWidget(self.modes)
+        self.inspector, self.lessons = Inspector(self.player), LessonPanel()
+        self.by_hand = ByHand(self.document, self.player)
+        pages = {"Item": self.inspector, "Teach": self.by_hand, "Lessons": self.lessons}
+        self.workspace = Workspace(self, self.panel, pages, self.watch)
+        self.exports = ExportMenu(self, self.modes, self.player, self.shelf)
+        self.importer = Importer(self, self.document, self.player)
+        build_menus(self)
+        build_toolbar(self)
+        SpaceBar(self)
+        self._connect_parts()
+        self._connect_importer()
+        self.files.show(saved, target)
+        self.document.history.clear()
+        self.workspace.restore()
+        self._show_mode()
+        self.watch.timeline.setFocus()
+
+    def edit(self, experiment: Experiment, what: str) -> None:
+        self.document.edit(self.controls.keeping_run(experiment), what)
+
+    def ask_for_lesson(self) -> None:
+        self.workspace.show_page(self.lessons)
+        self.lessons.ask_and_open()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.files.may_close():
+            event.ignore()
+            return
+        self.workspace.remember()
+        self.hide()
+        self.shut_down()
+        self.recovery.end()
+
+    def shut_down(self) -> None:
+        for player in self.findChildren(Player):
+            player.close()
+        self.study.results.stop()
+        end_jobs(self)
+
+    def _connect_parts(self) -> None:
+        self.document.changed.connect(self._show_document)
+        self.panel.edited.connect(self.edit)
+        self.by_hand.edited.connect(self.edit)
+        self.by_hand.edited.connect(self.modes.watch_action.trigger)
+        self.lessons.cued.connect(Director(self).follow)
+        self.watch.item_clicked.connect(lambda: self.workspace.offer_page(self.inspector))
+        self.appearance.presenting.toggled.connect(self.workspace.set_presenting)
+        self.inspector.export_asked.connect(self.exports.export)
+        self.panel.preset_chosen.connect(self.files.open)
+        self.watch.export_asked.connect(self.exports.export)
+        self.study.results.pane.export_asked.connect(self.exports.export)
+        self.study.results.run_picked.connect(self.replays.show)
+        self.replays.started.connect(self.modes.watch_action.trigger)
+        self.modes.study_shown.connect(self.player.pause)
+        self.modes.study_shown.connect(self.replays.end)
+        self.modes.study_shown.connect(self._show_mode)
+        self.modes.watch_shown.connect(self._show_mode)
+        self.study_controls.starting.connect(self.panel.commit_typing)
+        self.files.opened.connect(self._show_opened)
+        check = ReplayCheck(self)
+        self.files.opened.connect(check.check_opened)
+        self.study.results.run_picked.connect(check.check_picked)
+        self.controls.wanted.connect(self.panel.commit_typing)
+        self.files.saving.connect(self.panel.commit_typing)
+        self.files.saving.connect(self.study.plan.commit_typing)
+        self.files.leaving.connect(self.files.saving)
+        self.files.leaving.connect(self.replays.end)
+        for source in self.files, self.exports, self.replays, self.study_controls:
+            source.noted.connect(self._note)
+
+    def _connect_importer(self) -> None:
+        importer = self.importer
+        self.panel.pattern_buttons.offer(
+            importer.import_action, importer.edit_action, importer.paste_action, importer.new_action
+        )
+        importer.starting.connect(self.panel.commit_typing)
+        importer.starting.connect(self.replays.end)
+        importer.taken.connect(self.modes.watch_action.trigger)
+        importer.noted.connect(self._note)
+        importer.experiment_dropped.connect(self.files.open)
+        importer.lesson_dropped.connect(self._show_lesson)
+
+    def _show_lesson(self, path: Path) -> None:
+        self.workspace.show_page(self.lessons)
+        self.lessons.open(path)
+
+    def _show_opened(self, saved: SavedResult) -> None:
+        if saved.study:
+            self.modes.study_action.trigger()
+
+    def _show_mode(self) -> None:
+        self.workspace.allow_pages([self.inspector, self.by_hand], not self.modes.is_study)
+
+    def _show_document(self, before: Experiment | None) -> None:
+        experiment = self.document.experiment
+        self.panel.set_experiment(experiment)
+        if before is None or before.watch.views != experiment.watch.views:
+            self.watch.follow_experiment(experiment.watch.views)
+        self._show_title()
+
+    def _show_title(self) -> None:
+        document = self.document
+        name = document.path.name if document.path else document.experiment.name
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Forgetlab")
+        self.setWindowModified(document.is_modified)
+
+    def _note(self, text: str) -> None:
+        self.toast.say(text)
+        self._show_title()

@@ -1,0 +1,278 @@
+"""The panel that edits a whole experiment."""
+
+from typing import Any
+
+from pydantic.fields import FieldInfo
+from PySide6.QtCore import QEvent, QSize, Qt, QVariantAnimation, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QSizePolicy, QWidget
+
+from forgetlab.window.panels.conditions import ConditionsEditor
+from forgetlab.window.panels.draft import Draft, Place
+from forgetlab.window.panels.editors import ChoiceEditor, TextEditor
+from forgetlab.window.panels.form import FieldList
+from forgetlab.window.panels.marks import LEGEND, lock_for, mark_for
+from forgetlab.window.panels.pattern_buttons import PatternButtons
+from forgetlab.window.panels.preset_chooser import PresetChooser
+from forgetlab.window.panels.row import FieldRow, FieldState, Mark
+from forgetlab.window.widgets.basic import Note, chain_tabs, column, heading
+from forgetlab.window.widgets.text import tooltip
+from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
+from forgetlab_engine.experiment.published import paper_named
+from forgetlab_engine.experiment.variants import SECTIONS
+
+_CHANCE = "chance"
+_HIGHLIGHT_MS = 1600
+_LAYOUT_DEPTH = 8
+
+
+class _Section(FieldList):
+    def make_row(self, key: str, declared: FieldInfo) -> FieldRow:
+        # The section's heading is its kind's label.
+        return FieldRow(key, declared, labelled=not key.endswith(".kind"))
+
+
+class _Page(QWidget):
+    """What scrolls. It can glow for a moment behind one of its children."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.highlighted: QWidget | None = None
+        self._glow = QVariantAnimation(self)
+        self._glow.setDuration(_HIGHLIGHT_MS)
+        self._glow.setStartValue(0.35)
+        self._glow.setKeyValueAt(0.6, 0.35)
+        self._glow.setEndValue(0.0)
+        self._glow.valueChanged.connect(self._repaint)
+        self._glow.finished.connect(self.stop_highlight)
+
+    def highlight(self, widget: QWidget) -> None:
+        self.stop_highlight()
+        self.highlighted = widget
+        self._glow.start()
+
+    def stop_highlight(self) -> None:
+        self._glow.stop()
+        self.highlighted = None
+        self.update()
+
+    def _repaint(self) -> None:
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if widget := self.highlighted:
+            color = self.palette().highlight().color()
+            color.setAlphaF(self._glow.currentValue())
+            area = widget.rect().translated(widget.mapTo(self, widget.rect().topLeft()))
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(color)
+                painter.drawRoundedRect(area.adjusted(-4, -1, 4, 1), 4, 4)
+
+
+def _rule() -> QFrame:
+    rule = QFrame()
+    rule.setFrameStyle(QFrame.Shape.HLine | QFrame.Shadow.Sunken)
+    return rule
+
+
+class ExperimentPanel(QWidget):
+    """`edited` carries a new valid Experiment and a few words for Undo."""
+
+    edited = Signal(object, str)
+    preset_chosen = Signal(str)
+
+    def __init__(self, experiment: Experiment | None = None) -> None:
+        super().__init__()
+        self.setAccessibleName("Experiment")
+        self._draft = Draft(experiment or Experiment())
+        self._announced = self._draft.experiment
+        self.presets = PresetChooser()
+        self.conditions = ConditionsEditor(self._draft)
+        self.sections = {name: _Section(name) for name in (*SECTIONS, _CHANCE)}
+        self.pattern_buttons = PatternButtons()
+        self._are_tabs_stale = True
+        self.legend = Note(LEGEND, "muted")
+        self.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
+
+        self.page = _Page()
+        self.page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._stack = column(self.page)
+        for widget in (self.presets, _rule(), self.conditions):
+            self._stack.addWidget(widget)
+        for name, section in self.sections.items():
+            self._stack.addWidget(_rule())
+            self._stack.addLayout(heading(name.capitalize()))
+            self._stack.addWidget(section)
+            if name == "patterns":
+                self._stack.addWidget(self.pattern_buttons)
+            section.edited.connect(self._edit)
+            section.reverted.connect(self._revert)
+            section.lock_followed.connect(self._follow_lock)
+        self._stack.addStretch(1)
+        self.scroll_area = QScrollArea()
+        self.scroll_area.setWidget(self.page)
+        self.scroll_area.setWidgetResizable(True)
+        self.scroll_area.setFrameShape(QFrame.Shape.NoFrame)
+        self.scroll_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        layout = column(self)
+        for widget in (self.scroll_area, _rule(), self.legend):
+            layout.addWidget(widget)
+
+        self.presets.chosen.connect(self._choose_preset)
+        self.presets.described.connect(self._describe)
+        self.conditions.touched.connect(self._settle)
+        self.conditions.rearranged.connect(self._rearranged)
+        self._space_out()
+        self._show()
+
+    def set_experiment(self, experiment: Experiment) -> None:
+        """Show an experiment and emit nothing. Refused edits stay if it is the one on show."""
+        if experiment is self._draft.experiment:
+            return
+        if experiment != self._draft.experiment:
+            self._forget_refusals()
+        self._draft.experiment = self._announced = experiment
+        self._show()
+
+    def commit_typing(self) -> bool:
+        """Take a half-typed value, as before a run or a save. False if any edit is refused."""
+        if isinstance(editor := self.focusWidget(), TextEditor):
+            editor.commit()
+        return not self._draft.pending.edits
+
+    def reveal(self, key: str) -> bool:
+        """Unfold, scroll to, focus and highlight a control. False if there is none for `key`.
+
+        `key` is dotted, as in `model.momentum` or `conditions.k2.model.sharpened_nodes`, or is
+        "preset", "conditions", "seed" or a section's name.
+        """
+        if key == "preset":
+            return self._point_at(self.presets, self.presets.box)
+        if key in ("conditions", "watch.conditions"):
+            return self._point_at(self.conditions, self.conditions.list)
+        row = self._unfold_to(key)
+        return row is not None and self._point_at(row, row.control)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().height() * 19, self.fontMetrics().height() * 40)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().height() * 12, self.fontMetrics().height() * 8)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._space_out()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._chain_tabs()
+
+    def _space_out(self) -> None:
+        unit = self.fontMetrics().height()
+        self._stack.setContentsMargins(*[unit * 2 // 3] * 4)
+        self._stack.setSpacing(unit // 3)
+        self.legend.setMargin(unit // 4)
+
+    def _unfold_to(self, key: str) -> FieldRow | None:
+        if key in SECTIONS:
+            key = next(iter(self.sections[key].rows))
+        for name in self._draft.experiment.conditions:
+            inside = key.removeprefix(f"conditions.{name}.")
+            if inside != key and (row := self.conditions.unfold_to(inside, name)):
+                return row
+        rows = (section.unfold_to(key) for section in self.sections.values())
+        return next(filter(None, rows), None) or self.conditions.unfold_to(key)
+
+    def _point_at(self, area: QWidget, control: QWidget) -> bool:
+        control.setFocus()
+        # What has just been unfolded has no position until each level of layout has run.
+        for _ in range(_LAYOUT_DEPTH):
+            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        centre = area.mapTo(self.page, area.rect().center())
+        margin = area.height() // 2 + 3 * self.fontMetrics().height()
+        self.scroll_area.ensureVisible(0, centre.y(), 0, margin)
+        self.page.highlight(area)
+        return True
+
+    def _follow_lock(self, key: str) -> None:
+        if row := self.conditions.unfold_to(key):
+            self._point_at(row, row.control)
+
+    def _choose_preset(self, name: str) -> None:
+        self._forget_refusals()
+        self._show()
+        self.preset_chosen.emit(name)
+
+    def _describe(self, name: str, description: str) -> None:
+        draft = self._draft
+        draft.experiment = draft.experiment.changed({"name": name, "description": description})
+        self._settle("Name and description")
+
+    def _forget_refusals(self) -> None:
+        self._draft.pending.clear()
+        self.conditions.forget_refusals()
+
+    def _edit(self, key: str, value: Any) -> None:
+        if (key, value) == ("patterns.kind", OwnPatterns.kind):
+            # The kind changes only once there are patterns to show for it.
+            box = self.sections["patterns"].rows[key].control
+            self._show()
+            if isinstance(box, ChoiceEditor):
+                box.show_value(self._draft.state(Place(key)).value)
+            self.pattern_buttons.menu.popup(box.mapToGlobal(box.rect().bottomLeft()))
+            return
+        self._draft.pending.put(Place(key), value)
+        self._settle("")
+
+    def _revert(self, key: str) -> None:
+        self._draft.pending.drop(Place(key))
+        self._settle("")
+
+    def _settle(self, words: str) -> None:
+        taken = self._draft.settle()
+        self._show()
+        before, self._announced = self._announced, self._draft.experiment
+        if self._announced != before:
+            self.edited.emit(self._announced, words or self._draft.words_for(taken))
+
+    def _rearranged(self) -> None:
+        self.page.stop_highlight()
+        self._are_tabs_stale = True
+        self._chain_tabs()
+
+    def _chain_tabs(self) -> None:
+        """Walking every control is slow, so it waits until the panel can take the focus."""
+        if self._are_tabs_stale and self.isVisible():
+            self._are_tabs_stale = False
+            chain_tabs(self.page)
+
+    def _show(self) -> None:
+        draft = self._draft
+        self.presets.show_experiment(draft.experiment)
+        self.conditions.refresh()
+        self.pattern_buttons.show_source(draft.experiment.patterns)
+        has_new_rows = False
+        for name, section in self.sections.items():
+            seed = {"seed": Experiment.model_fields["seed"]}
+            fields = seed if name == _CHANCE else draft.fields(name)
+            has_new_rows |= section.set_fields(fields)
+            section.show_states({key: self._state(key, field) for key, field in fields.items()})
+        if has_new_rows:
+            self._rearranged()
+        paper = paper_named(draft.experiment.paper)
+        self.legend.setVisible(bool(paper.short))
+        self.legend.setToolTip(tooltip(paper.source, "F1 explains the setting that has the focus."))
+
+    def _state(self, key: str, declared: FieldInfo) -> FieldState:
+        experiment, state = self._draft.experiment, self._draft.state(Place(key))
+        mark = mark_for(experiment, key, declared)
+        if state.pending and mark.sign:
+            mark = Mark("!", "Not in effect yet. Escape takes it back.", "alert")
+        # A refusal may be mended by a setting that only the refused edit would bring out.
+        section = key.partition(".")[0]
+        waits = any(place.key.startswith(f"{section}.") for place in self._draft.pending.errors)
+        applies = section not in SECTIONS or waits or self._draft.applies(Place(key))
+        return state._replace(mark=mark, lock=lock_for(experiment, key), applies=applies)

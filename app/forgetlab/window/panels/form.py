@@ -1,0 +1,152 @@
+"""Forms generated from settings classes."""
+
+from collections.abc import Mapping
+from typing import Any, Generic, TypeVar
+
+from pydantic.fields import FieldInfo
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from forgetlab.window.panels.pending import PendingEdits
+from forgetlab.window.panels.row import FieldRow, FieldState
+from forgetlab.window.widgets.basic import Fold, chain_tabs, column, discard
+from forgetlab_engine.settings import Presentation, Settings, presentation
+from forgetlab_engine.wording import capitalised
+
+S = TypeVar("S", bound=Settings)
+
+
+def form_fields(settings: type[Settings]) -> dict[str, FieldInfo]:
+    """The fields of a class that belong in a form."""
+    return {name: field for name, field in settings.model_fields.items() if presentation(field)}
+
+
+class FieldList(QWidget):
+    """Rows for some fields, with all but the main ones folded away. It validates nothing.
+
+    Keys are the fields' names, after a dotted section if there is one.
+    """
+
+    edited = Signal(str, object)
+    reverted = Signal(str)
+    lock_followed = Signal(str)
+
+    def __init__(self, name: str = "", *, folded: bool = True) -> None:
+        super().__init__()
+        self.rows: dict[str, FieldRow] = {}
+        self._folded = folded
+        self.fold = Fold("More settings", " ".join(f"More {name.lower()} settings".split()))
+        self._layout = column(self)
+        self._layout.addWidget(self.fold)
+        self.fold.hide()
+
+    def set_fields(self, fields: Mapping[str, FieldInfo]) -> bool:
+        """Keep the rows that are still right and make the rest. True if anything changed."""
+        kept = {
+            key: row
+            for key, row in self.rows.items()
+            if key in fields and row.declared is fields[key]
+        }
+        if len(kept) == len(self.rows) == len(fields):
+            return False
+        for key in self.rows.keys() - kept.keys():
+            discard(self.rows[key])
+        self.rows = {key: kept.get(key) or self._row(key, field) for key, field in fields.items()}
+        main = [row for row in self.rows.values() if not self._is_folded(row)]
+        for at, row in enumerate(main):
+            self._layout.insertWidget(at, row)
+        for at, row in enumerate(filter(self._is_folded, self.rows.values())):
+            self.fold.inside.insertWidget(at, row)
+        return True
+
+    def show_states(self, states: Mapping[str, FieldState]) -> None:
+        for key, row in self.rows.items():
+            state = states[key]
+            newly_refused = state.problem and not (row.state and row.state.problem)
+            row.show_state(state)
+            row.setVisible(state.pending or state.applies)
+            if newly_refused and self._is_folded(row):
+                self.fold.set_open(True)
+        folded = filter(self._is_folded, self.rows.values())
+        self.fold.setVisible(any(not row.isHidden() for row in folded))
+
+    def unfold_to(self, key: str) -> FieldRow | None:
+        """The row for a key, brought out even if it has no effect at present."""
+        row = self.rows.get(key)
+        if row:
+            row.show()
+            if self._is_folded(row):
+                self.fold.show()
+                self.fold.set_open(True)
+        return row
+
+    def make_row(self, key: str, declared: FieldInfo) -> FieldRow:
+        return FieldRow(key, declared)
+
+    def _row(self, key: str, declared: FieldInfo) -> FieldRow:
+        row = self.make_row(key, declared)
+        row.edited.connect(self.edited)
+        row.reverted.connect(self.reverted)
+        row.lock_followed.connect(self.lock_followed)
+        return row
+
+    def _is_folded(self, row: FieldRow) -> bool:
+        return self._folded and not _shown(row).main
+
+
+def _shown(row: FieldRow) -> Presentation:
+    return presentation(row.declared) or Presentation()
+
+
+def _changed(settings: S, edits: dict[str, Any]) -> S:
+    return settings.parse({**dict(settings), **edits})
+
+
+class SettingsForm(QWidget, Generic[S]):
+    """A form for one Settings value, with inline validation.
+
+    `settings` is always valid. `edited` carries each new value and the label of what changed.
+    `validity_changed` tells a dialog whether all that is typed has been taken.
+    """
+
+    edited = Signal(object, str)
+    validity_changed = Signal(bool)
+
+    def __init__(self, settings: S, *, folded: bool = True) -> None:
+        super().__init__()
+        self.settings = settings
+        self.is_valid = True
+        self.fields = FieldList(folded=folded)
+        self._pending: PendingEdits[str, S] = PendingEdits(_changed)
+        column(self).addWidget(self.fields)
+        self.fields.edited.connect(self._edit)
+        self.fields.reverted.connect(self._revert)
+        self._show()
+
+    def _edit(self, key: str, value: Any) -> None:
+        self._pending.put(key, value)
+        self._settle()
+
+    def _revert(self, key: str) -> None:
+        self._pending.drop(key)
+        self._settle()
+
+    def _settle(self) -> None:
+        before = self.settings
+        self.settings, taken = self._pending.settle(before)
+        self._show()
+        if self.settings != before:
+            self.edited.emit(self.settings, self.fields.rows[taken[-1]].title)
+
+    def _show(self) -> None:
+        edits, errors = self._pending.edits, self._pending.errors
+        if self.fields.set_fields(form_fields(type(self.settings))):
+            chain_tabs(self)
+        values = dict(self.settings) | edits
+        problems = {key: capitalised(error.problem) for key, error in errors.items()}
+        self.fields.show_states(
+            {key: FieldState(values[key], problems.get(key, ""), key in edits) for key in values}
+        )
+        if self.is_valid == bool(edits):
+            self.is_valid = not edits
+            self.validity_changed.emit(self.is_valid)

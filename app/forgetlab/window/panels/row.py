@@ -1,0 +1,170 @@
+"""One setting in a form: its mark, label, editor and message."""
+
+from typing import Any, NamedTuple
+
+from pydantic.fields import FieldInfo
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QToolTip, QWidget
+
+from forgetlab.window.panels.editors import SwitchEditor, TextEditor, editor_for
+from forgetlab.window.panels.values import describe_range
+from forgetlab.window.widgets.basic import IconButton, Note, Tone, column
+from forgetlab.window.widgets.text import tooltip
+
+
+class Mark(NamedTuple):
+    """A sign before a setting's label, and what it means."""
+
+    sign: str = ""
+    meaning: str = ""
+    tone: Tone = "muted"
+
+
+class Lock(NamedTuple):
+    """Why a setting cannot be edited here: a word or two, and a sentence."""
+
+    short: str
+    reason: str
+
+
+class FieldState(NamedTuple):
+    """`help` is said beyond the declared help. `pending` values are typed but not yet taken."""
+
+    value: Any
+    problem: str = ""
+    pending: bool = False
+    mark: Mark = Mark()
+    lock: Lock | None = None
+    help: str = ""
+    applies: bool = True
+
+
+class FieldRow(QWidget):
+    """Each signal carries the row's key. F1 shows the help, and Escape takes back a refused edit.
+
+    The editor moves below the label where the two do not fit side by side.
+    """
+
+    edited = Signal(str, object)
+    reverted = Signal(str)
+    lock_followed = Signal(str)
+
+    def __init__(self, key: str, declared: FieldInfo, *, labelled: bool = True) -> None:
+        super().__init__()
+        self.key, self.declared, self.title = key, declared, declared.title or key
+        self.state: FieldState | None = None
+        self.mark, self.label, self.message = Note(), Note(self.title), Note(tone="alert")
+        self.editor = editor_for(declared)
+        self.link: IconButton | None = None
+        self._labelled = labelled
+        self._extras: list[QWidget] = []
+
+        self._controls = QHBoxLayout()
+        self._controls.addWidget(self.editor, 1)
+        self._pair = QBoxLayout(QBoxLayout.Direction.LeftToRight)
+        self._pair.setSpacing(3)
+        self._pair.addWidget(self.label, 1)
+        self._pair.addLayout(self._controls)
+        line = QHBoxLayout()
+        line.addWidget(self.mark)
+        line.addLayout(self._pair, 1)
+        layout = column(self)
+        layout.setContentsMargins(0, 2, 0, 2)
+        layout.addLayout(line)
+        layout.addWidget(self.message)
+        self.message.setContentsMargins(0, 3, 0, 3)
+        self.message.hide()
+        self.mark.hide()
+        if not labelled:
+            self.label.hide()
+
+        self.editor.setAccessibleName(self.title)
+        self.editor.installEventFilter(self)
+        self.editor.committed.connect(self._commit)
+
+    @property
+    def control(self) -> QWidget:
+        """What takes the focus."""
+        return self.link if self.link and self.editor.isHidden() else self.editor
+
+    def add_button(self, button: QWidget) -> None:
+        self._extras.append(button)
+        self._controls.addWidget(button)
+
+    def show_state(self, state: FieldState) -> None:
+        self.editor.show_value(state.value)
+        if state == self.state:
+            return
+        self.state = state
+        self.message.say(state.problem)
+        self.label.set_tone("alert" if state.problem else "plain")
+        self.mark.say(state.mark.sign)
+        self.mark.set_tone(state.mark.tone)
+        self.mark.setToolTip(tooltip(state.mark.meaning))
+        self._show_lock(state.lock)
+        notes = [self.declared.description or "", state.help]
+        notes += [state.lock.reason if state.lock else describe_range(self.declared)]
+        notes += [state.mark.meaning]
+        for widget in (self.label, self.control):
+            widget.setToolTip(tooltip(*notes))
+        self.control.setAccessibleDescription(" ".join(filter(None, [state.problem, *notes])))
+        self._arrange()
+
+    def _show_lock(self, lock: Lock | None) -> None:
+        if lock and not self.link:
+            self.link = IconButton("lock-outline", self.title, lock.short)
+            self.link.clicked.connect(self._follow)
+            self.link.installEventFilter(self)
+            self._controls.insertWidget(1, self.link, 0, Qt.AlignmentFlag.AlignLeft)
+            QWidget.setTabOrder(self.editor, self.link)
+        if self.link:
+            self.link.setText(lock.short if lock else "")
+            self.link.setVisible(lock is not None)
+        self.editor.setVisible(lock is None)
+
+    def _arrange(self) -> None:
+        metrics = self.fontMetrics()
+        self.mark.setFixedWidth(metrics.height())
+        self.editor.updateGeometry()
+        word = max(map(metrics.horizontalAdvance, self.title.split()))
+        # A label may take two lines, but no more.
+        label = max(word, metrics.horizontalAdvance(self.title) * 2 // 3) + metrics.height() // 2
+        beside = sum(widget.sizeHint().width() for widget in (self.control, *self._extras))
+        mark = self.mark.width() if self.mark.text() else 0
+        fits = mark + label + beside <= self.width() or isinstance(self.control, SwitchEditor)
+        across, down = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
+        self._pair.setDirection(across if fits and self._labelled else down)
+
+    def _commit(self, value: Any) -> None:
+        self.edited.emit(self.key, value)
+
+    def _follow(self) -> None:
+        self.lock_followed.emit(self.key)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._arrange()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
+            return False
+        typing = isinstance(self.editor, TextEditor) and self.editor.isModified()
+        undoable = typing or bool(self.state and self.state.pending)
+        if event.key() != Qt.Key.Key_F1 and not (event.key() == Qt.Key.Key_Escape and undoable):
+            return False
+        # Accepting the key ahead of its press keeps it from the window's own shortcuts.
+        event.accept()
+        if event.type() != QEvent.Type.KeyPress:
+            return True
+        if event.key() == Qt.Key.Key_F1:
+            corner = self.control.mapToGlobal(self.control.rect().bottomLeft())
+            QToolTip.showText(corner, self.control.toolTip(), self.control)
+        else:
+            if isinstance(self.editor, TextEditor):
+                self.editor.abandon()
+            self.reverted.emit(self.key)
+        return True

@@ -1,0 +1,98 @@
+"""What goes where in the menus and the toolbar. The parts make their own actions."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QToolButton, QWidget
+
+from forgetlab.window.study.reproducing import reproduce_papers
+from forgetlab.window.widgets import dialogs
+from forgetlab.window.widgets.actions import Action
+from forgetlab.window.widgets.theme import scaled
+from forgetlab_engine import __version__
+
+if TYPE_CHECKING:
+    from forgetlab.window.main_window import MainWindow
+
+_ABOUT = (
+    f"Forgetlab {__version__}\n\nWatch neural networks forget and relearn. It implements "
+    "activation sharpening (French 1991) and error rehearsal (Gray & Wiles 1996), with the "
+    "systems that those papers discuss."
+)
+
+
+def build_menus(window: "MainWindow") -> None:
+    for title, fill in [
+        ("&File", _fill_file),
+        ("&Edit", _fill_edit),
+        ("&Run", _fill_run),
+        ("&View", _fill_view),
+        ("&Help", _fill_help),
+    ]:
+        fill(window.menuBar().addMenu(title), window)
+
+
+def build_toolbar(window: "MainWindow") -> None:
+    bar = window.addToolBar("Controls")
+    bar.setObjectName("Controls")
+    bar.setMovable(False)
+    # Large text is for the audience, and would push the last buttons off the bar.
+    bar.setFont(scaled(bar.font()))
+    bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    bar.toggleViewAction().setVisible(False)
+    bar.addAction(window.workspace.panel_action)
+    bar.addSeparator()
+    window.modes.share(bar, window.controls.fill_toolbar, window.study_controls.fill_toolbar)
+    gap = QWidget()
+    gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    bar.addWidget(gap)
+    window.modes.fill_toolbar(bar)
+    window.workspace.fill_toolbar(bar)
+    export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+    export.setDefaultAction(Action(window, "Export ", picture="tray-arrow-down"))
+    export.setToolButtonStyle(bar.toolButtonStyle())
+    export.setMenu(window.exports)
+    bar.addWidget(export)
+
+
+def _fill_file(menu: QMenu, window: "MainWindow") -> None:
+    window.files.fill_menu(menu)
+    menu.addSeparator()
+    menu.addAction(window.importer.import_action)
+    menu.addMenu(window.exports)
+    menu.addSeparator()
+    menu.addAction(Action(window, "&Quit", window.close, "Ctrl+Q"))
+
+
+def _fill_edit(menu: QMenu, window: "MainWindow") -> None:
+    history, importer = window.document.history, window.importer
+    undo, redo = history.createUndoAction(window), history.createRedoAction(window)
+    undo.setShortcuts(QKeySequence.StandardKey.Undo)
+    redo.setShortcuts(QKeySequence.StandardKey.Redo)
+    menu.addActions([undo, redo])
+    menu.addSeparator()
+    menu.addActions([importer.edit_action, importer.new_action, importer.paste_action])
+
+
+def _fill_run(menu: QMenu, window: "MainWindow") -> None:
+    window.modes.share(menu, window.controls.fill_menu, window.study_controls.fill_menu)
+    menu.addSeparator()
+    menu.addAction(Action(window, "Reproduce the &papers…", lambda: reproduce_papers(window)))
+
+
+def _fill_view(menu: QMenu, window: "MainWindow") -> None:
+    menu.addActions(window.modes.switch.actions())
+    menu.addSeparator()
+    window.workspace.fill_menu(menu)
+    menu.addSeparator()
+    window.appearance.fill_menu(menu)
+
+
+def _fill_help(menu: QMenu, window: "MainWindow") -> None:
+    def about() -> None:
+        dialogs.message(window, _ABOUT, QMessageBox.Icon.Information).open()
+
+    menu.addAction(window.workspace.page_actions[window.lessons])
+    menu.addAction(Action(window, "&Open a lesson of your own…", window.ask_for_lesson))
+    menu.addAction(Action(window, "&About Forgetlab", about))

@@ -1,0 +1,118 @@
+"""Does in the window what a lesson's link asks for."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QFrame, QToolButton, QWidget
+
+from forgetlab.window.widgets import dialogs
+from forgetlab_engine.errors import ForgetlabError, suggest
+from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
+from forgetlab_engine.lessons.lesson import Cue
+
+if TYPE_CHECKING:
+    from forgetlab.window.main_window import MainWindow
+
+_POINTING_MILLISECONDS = 2500
+
+
+class Director(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self._loaded: Experiment | None = None
+        self._given: set[str] = set()
+
+    def follow(self, cue: Cue, folder: Path) -> None:
+        window = self._window
+        try:
+            if cue.load:
+                window.files.leaving.emit()
+            experiment = cue.experiment(window.document.experiment, folder)
+            if self._would_lose_work(cue, experiment) and not window.files.may_replace():
+                return
+            self._set_up(cue, experiment)
+            self._play(cue)
+            if cue.point:
+                self._point_at(cue.point)
+        except ForgetlabError as error:
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        dialogs.show_error(self._window, error)
+
+    def _would_lose_work(self, cue: Cue, experiment: Experiment) -> bool:
+        """Playing with the settings that a lesson loaded is not work to be asked about."""
+        document = self._window.document
+        is_lessons = self._loaded is not None and document.origin.experiment is self._loaded
+        own = _work_in(document.experiment) - (self._given if is_lessons else set())
+        return bool(own - _work_in(experiment)) or bool(cue.load and not is_lessons)
+
+    def _set_up(self, cue: Cue, experiment: Experiment) -> None:
+        window = self._window
+        if cue.load:
+            self._loaded, self._given, views = experiment, _work_in(experiment), window.watch.views
+            window.document.replace(experiment)
+            # The lesson's text goes on speaking of the views that it chose earlier.
+            window.watch.show_views(experiment.watch.views or views)
+        else:
+            self._given |= _work_in(experiment) - _work_in(window.document.experiment)
+            window.edit(experiment, "Lesson step")
+        (window.modes.study_action if cue.play == "study" else window.modes.watch_action).trigger()
+        window.watch.show_views(cue.views)
+
+    def _play(self, cue: Cue) -> None:
+        window, player = self._window, self._window.player
+        if cue.to:
+            player.pause()
+            player.do(lambda watcher: watcher.go_to_end_of(cue.to), on_error=self._fail)
+        if cue.select:
+            player.select_named(cue.select, self._fail)
+        if cue.play == "study":
+            window.study_controls.run.trigger()
+        elif cue.play:
+            player.play(one_phase=cue.play == "phase")
+
+    def _point_at(self, name: str) -> None:
+        window, controls = self._window, self._window.controls
+        buttons = {button.defaultAction(): button for button in window.findChildren(QToolButton)}
+        targets: dict[str, QWidget] = {
+            "run": buttons[controls.run],
+            "step": buttons[controls.steps[1]],
+            "new_seed": buttons[controls.new_seed],
+            "speed": controls.speed,
+            "timeline": window.watch.timeline,
+            "study": buttons[window.modes.study_action],
+            "teach": buttons[window.workspace.page_actions[window.by_hand]],
+        }
+        if name in targets:
+            _outline(targets[name])
+            return
+        window.workspace.panel_action.setChecked(True)
+        if not window.panel.reveal(name):
+            mend = suggest(name, targets)
+            raise ForgetlabError(f"This experiment has no setting or control '{name}'. {mend}")
+
+
+def _work_in(experiment: Experiment) -> set[str]:
+    """What someone made, as against the values that they gave to settings."""
+    patterns = experiment.patterns
+    made = [
+        *experiment.interventions,
+        *experiment.figures,
+        *experiment.conditions,
+        *experiment.sweep.items(),
+        patterns.digest if isinstance(patterns, OwnPatterns) else None,
+    ]
+    return {repr(one) for one in made if one}
+
+
+def _outline(widget: QWidget) -> None:
+    frame = QFrame(widget)
+    frame.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    frame.setStyleSheet("border: 3px solid palette(highlight); border-radius: 4px;")
+    frame.setGeometry(widget.rect())
+    frame.show()
+    QTimer.singleShot(_POINTING_MILLISECONDS, frame, frame.deleteLater)

@@ -1,0 +1,1 @@
+"""What comes before the window: a display, the application and the reporting of faults."""

@@ -1,0 +1,84 @@
+"""The list of studies."""
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtWidgets import QListWidgetItem, QMessageBox, QWidget
+
+from forgetlab.window.study.study_list import Shelf
+from forgetlab.window.widgets import dialogs
+from forgetlab.window.widgets.basic import IconButton, Note, column, heading
+from forgetlab.window.widgets.dialogs import Button
+from forgetlab.window.widgets.text import tooltip
+from forgetlab.window.widgets.ticks import TickList
+
+
+class Listing(QWidget):
+    """The latest study is at the top."""
+
+    def __init__(self, shelf: Shelf) -> None:
+        super().__init__()
+        self._shelf = shelf
+        self.list = TickList("Studies")
+        self.list.setMinimumSize(QSize(1, 4 * self.fontMetrics().height()))
+        self.rename = IconButton("pencil-outline", "Rename this study")
+        self.remove = IconButton("trash-can-outline", "Remove this study")
+        self._hint = Note(tone="muted")
+        layout = column(self, 3)
+        layout.addLayout(heading("Studies", self.rename, self.remove))
+        layout.addWidget(self.list, 1)
+        layout.addWidget(self._hint)
+        self.list.currentRowChanged.connect(self._choose)
+        self.list.itemChanged.connect(self._take)
+        self.rename.clicked.connect(self._rename)
+        self.remove.clicked.connect(self._remove)
+        shelf.changed.connect(self._show)
+        self._show()
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSizeHint()
+
+    def _show(self) -> None:
+        every = self._shelf.kept[::-1]
+        with QSignalBlocker(self.list):
+            if self.list.count() != len(every):
+                self.list.clear()
+                self.list.addItems([kept.label for kept in every])
+            for row, kept in enumerate(every):
+                item, study = self.list.item(row), kept.study
+                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                item.setText(kept.label)
+                item.setCheckState(
+                    Qt.CheckState.Checked if kept.overlaid else Qt.CheckState.Unchecked
+                )
+                # Changing a row would wipe a name that is being typed into it.
+                if kept is not self._shelf.running:
+                    runs = f"{study.finished:,} of {study.total:,} runs"
+                    item.setToolTip(tooltip(kept.label, f"{runs}, seed {study.experiment.seed}"))
+                if kept is self._shelf.current:
+                    self.list.setCurrentRow(row)
+        for button in self.rename, self.remove:
+            button.setEnabled(bool(every))
+        self._hint.say("Tick others to overlay them." if every[1:] else "Every study is kept here.")
+
+    def _choose(self, row: int) -> None:
+        if row >= 0:
+            self._shelf.choose(self._shelf.kept[-1 - row])
+
+    def _take(self, item: QListWidgetItem) -> None:
+        kept = self._shelf.kept[-1 - self.list.row(item)]
+        kept.label = item.text().strip() or kept.label
+        kept.overlaid = item.checkState() == Qt.CheckState.Checked
+        self._shelf.changed.emit()
+
+    def _rename(self) -> None:
+        self.list.editItem(self.list.currentItem())
+
+    def _remove(self) -> None:
+        kept = self._shelf.current
+        if kept in self._shelf.unsaved():
+            question = f"“{kept.label}” has not been saved. Discard its runs?"
+            buttons = Button.Discard | Button.Cancel
+            box = dialogs.message(self, question, QMessageBox.Icon.Question, buttons)
+            if box.exec() != Button.Discard:
+                return
+        if kept:
+            self._shelf.remove(kept)

@@ -1,0 +1,156 @@
+"""The studies that the window holds, one of which may be running."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from forgetlab.window.widgets.jobs import Job
+from forgetlab.window.widgets.waiting import sparingly
+from forgetlab_engine import __version__
+from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.identity import identity
+from forgetlab_engine.study import Study, StudyProgress, run_study
+from forgetlab_engine.study.entries import LabelledStudy
+from forgetlab_engine.study.labels import label_for
+
+
+@dataclass(eq=False)
+class Kept:
+    """Only the window's thread touches `study`. Other threads get copies."""
+
+    label: str
+    study: Study
+    overlaid: bool = False
+    saved_state: object = None
+
+    @property
+    def state(self) -> object:
+        return self.label, self.study.finished
+
+
+class Shelf(QObject):
+    """`changed` is for anything about the list or its studies, and comes a few times a second."""
+
+    changed = Signal()
+    failed = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.kept: list[Kept] = []
+        self.current: Kept | None = None
+        self.running: Kept | None = None
+        self.progress: StudyProgress | None = None
+        self._job: Job | None = None
+
+    def shown(self) -> list[Kept]:
+        return [kept for kept in self.kept if kept is self.current or kept.overlaid]
+
+    def copies(self) -> list[LabelledStudy]:
+        return [LabelledStudy(kept.label, kept.study.copy()) for kept in self.kept]
+
+    def unsaved(self) -> list[Kept]:
+        return [one for one in self.kept if one.study.finished and one.state != one.saved_state]
+
+    def states(self) -> dict[Kept, object]:
+        return {kept: kept.state for kept in self.kept}
+
+    def mark_saved(self, states: dict[Kept, object]) -> None:
+        for kept, state in states.items():
+            kept.saved_state = state
+
+    def adopt(self, studies: Sequence[LabelledStudy], *, are_saved: bool = True) -> None:
+        """Studies from a file join those that are here."""
+        for label, study in studies:
+            kept = self._add(study, label)
+            kept.saved_state = kept.state if are_saved else None
+        self.changed.emit()
+
+    def begun(self, experiment: Experiment) -> Kept | None:
+        """The study, if any, whose runs are the first of this experiment's.
+
+        Another version's is passed over, so that it can be run afresh as well as continued.
+        """
+        wanted = identity(experiment)
+        usable = (kept for kept in reversed(self.kept) if kept.study.version == __version__)
+        return next((kept for kept in usable if identity(kept.study.experiment) == wanted), None)
+
+    def reword(self, kept: Kept, experiment: Experiment) -> None:
+        """Choose a study, and give it the wording, figures and runs of an experiment it began."""
+        is_free = all(one.label != experiment.name for one in self.kept)
+        if is_free and kept.label == kept.study.experiment.name:
+            kept.label = experiment.name
+        kept.study = kept.study.copy(experiment)
+        self.choose(kept)
+
+    def start(self, experiment: Experiment) -> None:
+        study = Study(experiment)
+        namesakes = [kept for kept in self.kept if kept.study.experiment.name == experiment.name]
+        self.carry_on(self._add(study))
+        # Beside a second study, the first is better known by what differs than by their name.
+        if len(namesakes) == 1 and namesakes[0].label == experiment.name:
+            namesakes[0].label = label_for(namesakes[0].study.experiment, [experiment])
+            self.changed.emit()
+
+    def carry_on(self, kept: Kept, runs: int = 0) -> None:
+        """Do the runs that are missing, up to `runs` if that is more than were asked for."""
+        kept.study.extend_to(runs)
+        study = kept.study.copy()
+        study.reopen_failures()
+
+        def work(job: Job) -> None:
+            report = sparingly(lambda progress: job.report((study.copy(), progress)))
+            run_study(study, processes=True, on_progress=report, should_stop=job.should_stop)
+
+        def finish(error: Exception | None) -> None:
+            kept.study = study
+            self._end()
+            if error:
+                self.failed.emit(error)
+
+        self.current = self.running = kept
+        self.progress = StudyProgress(study.finished + len(study.failures), study.total, None)
+        self._job = Job(self, work, finish, finish, self._receive)
+        self.changed.emit()
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def freeze(self) -> None:
+        """Stop at the runs that the window already has, with no more to arrive."""
+        if self._job:
+            self._job.abandon()
+            self._end()
+
+    def choose(self, kept: Kept) -> None:
+        self.current = kept
+        self.changed.emit()
+
+    def remove(self, kept: Kept) -> None:
+        if kept is self.running:
+            self.freeze()
+        self.kept.remove(kept)
+        if kept is self.current:
+            self.current = self.kept[-1] if self.kept else None
+        self.changed.emit()
+
+    def _add(self, study: Study, label: str = "") -> Kept:
+        stem = label or label_for(study.experiment, [one.study.experiment for one in self.kept])
+        label, number = stem, 1
+        while any(one.label == label for one in self.kept):
+            number += 1
+            label = f"{stem} ({number})"
+        self.current = Kept(label, study)
+        self.kept.append(self.current)
+        return self.current
+
+    def _receive(self, report: Any) -> None:
+        if self.running:
+            self.running.study, self.progress = report
+            self.changed.emit()
+
+    def _end(self) -> None:
+        self._job = self.running = self.progress = None
+        self.changed.emit()

@@ -1,0 +1,154 @@
+"""An experiment moved onto users' own patterns, with as little else changed as lets it run."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from forgetlab_engine.errors import SettingError
+from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.defaults import FORMAT
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
+from forgetlab_engine.experiment.presets import preset_summaries
+from forgetlab_engine.experiment.variants import describe_value, label_of, setting_keys, value_of
+from forgetlab_engine.readers.bounds import listed
+
+_NAME = "Own patterns"
+# In the order in which they are given up.
+_PARTS = "scoring", "protocol", "rehearsal", "model"
+
+
+class Fitted(NamedTuple):
+    """`changes` are sentences on all that differs but the patterns."""
+
+    experiment: Experiment
+    changes: list[str]
+
+
+def fit(before: Experiment, source: OwnPatterns, origin: str = "") -> Fitted:
+    """`origin` names the files, and is empty for patterns that were edited."""
+    plain = {"patterns": source, "paper": "", "conditions": {}, "sweep": {}, "watch": {}}
+    plain |= {"format": FORMAT, "figures": (), "interventions": ()} | _wording(before, origin)
+    after = next(_fitting(before, plain))
+    changes = [
+        f"The {part} is now “{_label(after, part)}”, with its usual settings: “"
+        f"{_label(before, part)}” as it was set does not fit these patterns."
+        for part in _PARTS
+        if getattr(after, part) != getattr(before, part)
+    ]
+    after = _with_extras(before, after)
+    for key, value in _sizes(before, after).items():
+        if value != value_of(after.base, key):
+            after = _tried(after, {key: value}) or after
+    for key in setting_keys(after.base):
+        old, new = (describe_value(value_of(one.base, key)) for one in (before, after))
+        part = key.partition(".")[0]
+        if old != new and type(getattr(before, part)) is type(getattr(after, part)):
+            changes.append(f"{label_of(after.base, key)}: {new} (was {old}).")
+    return Fitted(after, changes + after.notes + _losses(before, after))
+
+
+def _tried(experiment: Experiment, changes: Mapping[str, Any]) -> Experiment | None:
+    with suppress(SettingError):
+        return experiment.changed(changes)
+    return None
+
+
+def _label(experiment: Experiment, part: str) -> str:
+    scoring = experiment.scoring
+    return scoring.describe() if part == "scoring" else str(getattr(experiment, part).label)
+
+
+def _wording(before: Experiment, origin: str) -> dict[str, str]:
+    """What the user wrote stays."""
+    presets, wording = preset_summaries(), {}
+    is_ours = before.name in ("Untitled", *(one.name for one in presets))
+    if is_ours or (origin and before.name.startswith(_NAME)):
+        wording["name"] = f"{_NAME}: {origin}" if origin else _NAME
+    if any(one.description == before.description for one in presets):
+        wording["description"] = ""
+    return wording
+
+
+def _fitting(before: Experiment, plain: dict[str, Any]) -> Iterator[Experiment]:
+    """Valid experiments, from the one that resets fewest parts to the one that resets all."""
+    for count in range(len(_PARTS)):
+        for parts in combinations(_PARTS, count):
+            changes: dict[str, Any] = plain | {part: {} for part in parts}
+            kept = {
+                name: values
+                for name, values in before.conditions.items()
+                if not any(key.startswith("patterns.") for key in values)
+                and _tried(before, changes | {"conditions": {name: values}})
+            }
+            # One that overrides nothing was only there to be compared with the others.
+            if kept != before.conditions and not any(map(before.overrides, kept)):
+                kept = {}
+            if found := _tried(before, changes | {"conditions": kept}):
+                yield found
+    yield before.changed(plain | {part: {} for part in _PARTS})
+
+
+def _with_extras(before: Experiment, after: Experiment) -> Experiment:
+    watched = [name for name in before.watch.conditions if name in after.conditions]
+    extras: list[dict[str, Any]] = [
+        {"watch.conditions": watched if len(watched) == len(before.watch.conditions) else []},
+        {"sweep": {k: v for k, v in before.sweep.items() if not k.startswith("patterns.")}},
+    ]
+    # These name items, lists and measures, which mean the same only in a like experiment.
+    if after.protocol.kind == before.protocol.kind:
+        # The measure that the experiment is about, which a study opens on.
+        extras.append({"watch.typical_by": before.watch.typical_by})
+    if _is_alike(before, after):
+        extras += [{"watch": before.watch}, {"interventions": before.interventions}]
+        extras.append({"figures": before.figures})
+    for extra in extras:
+        after = _tried(after, extra) or after
+    return after
+
+
+def _is_alike(before: Experiment, after: Experiment) -> bool:
+    old, new = before.patterns, after.patterns
+    return (
+        isinstance(old, OwnPatterns)
+        and isinstance(new, OwnPatterns)
+        and old.patterns.list_names == new.patterns.list_names
+        and (before.protocol, before.conditions) == (after.protocol, after.conditions)
+    )
+
+
+def _sizes(before: Experiment, after: Experiment) -> dict[str, Any]:
+    """The engine's own choices, in place of values that were meant for other patterns."""
+    shape, old = after.patterns.shape(), before.patterns.shape()
+    if (old.inputs, old.outputs) == (shape.inputs, shape.outputs) and shape.items <= 2 * old.items:
+        return {}
+    sizes: dict[str, Any] = {}
+    for section in "model", "protocol":
+        part = getattr(after, section)
+        as_left_out = part.model_construct(set(), **dict(part))
+        sizes |= {
+            f"{section}.{key}": to for key, to in as_left_out.defaults_for(after.base).items()
+        }
+    return sizes
+
+
+def _losses(before: Experiment, after: Experiment) -> list[str]:
+    gone = [
+        str(values.get("label", name))
+        for name, values in before.conditions.items()
+        if name not in after.conditions
+    ]
+    lost = [
+        words
+        for key, words in [
+            ("conditions", f"the conditions {listed(gone)}"),
+            ("sweep", "the sweep"),
+            ("interventions", "what was done by hand"),
+            ("figures", "the ready-made figures"),
+            ("paper", "the published values"),
+            ("description", "the preset's description"),
+        ]
+        if getattr(before, key) != getattr(after, key)
+    ]
+    sentences = [f"Dropped: {'; '.join(lost)}."] if lost else []
+    return sentences + [f"The name becomes “{after.name}”."] * (after.name != before.name)

@@ -1,0 +1,147 @@
+"""Pattern files as an experiment names them, with how to read them."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from forgetlab_engine import limits
+from forgetlab_engine.disk import stamp
+from forgetlab_engine.errors import SettingError
+from forgetlab_engine.patterns.pattern_set import PatternSet
+from forgetlab_engine.settings import Settings, plain_key
+
+_MOST_NAMED = 3
+
+
+class _Columns(Settings):
+    inputs: str | None = Field(None, description="A unit count, or column or tensor names.")
+    targets: str | None = Field(None, description="As `inputs`. 0 copies the inputs.")
+    sheet: str | None = Field(None, description="A workbook's sheet; by default the first.")
+    header: bool | None = Field(None, description="Whether a table starts with headings.")
+    encoding: str | None = Field(None, description="The text's encoding, such as cp1250.")
+
+    @field_validator("inputs", "targets", "sheet", mode="before")
+    @classmethod
+    def _as_text(cls, given: Any) -> Any:
+        if isinstance(given, list | tuple):
+            return ",".join(map(str, given))
+        return str(given) if type(given) is int else given
+
+
+class PatternFile(_Columns):
+    path: Path = Field(description="Relative to the experiment file.")
+    list: str | None = Field(
+        None,
+        coerce_numbers_to_str=True,
+        description="The list of all its rows; by default the `set` column, or the file's name.",
+    )
+
+    @field_validator("path")
+    @classmethod
+    def _whole(cls, path: Path) -> Path:
+        """So that it still means this file once the working folder has changed."""
+        if "\0" in str(path):
+            raise SettingError("path", "is not a file's name.")
+        return Path(os.path.realpath(_from_home(path)))
+
+
+class PatternFiles(_Columns):
+    """Each file's own keys come before those given for all."""
+
+    files: tuple[PatternFile, ...] = Field(
+        min_length=1,
+        max_length=2 * limits.MAX_LISTS,
+        description="A path, or a list of paths or of tables with `path` and `list`.",
+    )
+    rescale: bool = Field(False, description="Map targets that leave 0 to 1 onto that range.")
+    no_target: float | None = Field(None, ge=0, le=1, description="What Lens's `-` becomes.")
+
+    @field_validator("files", mode="before")
+    @classmethod
+    def _entries(cls, given: Any) -> Any:
+        return [PatternFile.parse(entry, "files") for entry in file_entries(given)]
+
+    def names(self) -> str:
+        names = list(dict.fromkeys(file.path.name for file in self.files))
+        more = len(names) - _MOST_NAMED
+        return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+    def stamps(self) -> tuple[str, ...]:
+        """A digest of each file's bytes; empty for one that cannot be read."""
+        return tuple(stamp(file.path) for file in self.files)
+
+    def read(self) -> tuple[PatternSet, tuple[str, ...]]:
+        """With notes for the user."""
+        # Imported here, as most experiments need neither the readers nor their libraries.
+        from forgetlab_engine import readers
+
+        choices = []
+        try:
+            for file in self.files:
+                how = self.model_copy(update=file.model_dump(exclude_none=True))
+                table = readers.read_file(
+                    file.path, sheet=how.sheet, header=how.header, encoding=how.encoding
+                )
+                choice = readers.choose(table, how.inputs, how.targets)
+                choices.append(replace(choice, lists=(file.list or "").strip() or None))
+            patterns, notes = readers.assemble(
+                choices, rescale=self.rescale, no_target=self.no_target
+            )
+        except readers.PatternFileError as error:
+            raise SettingError("files", _with_keys(str(error))) from None
+        if problem := readers.describe_target_range(patterns):
+            notes = (*notes, f"{problem} Set patterns.rescale = true to do so.")
+        return patterns, (*notes, *readers.describe_conflicts(patterns))
+
+    def as_table(self, folder: Path) -> dict[str, Any]:
+        """As an experiment file in `folder` holds it."""
+        files = [
+            {"path": _relative(file.path, folder)}
+            | file.model_dump(exclude_none=True, exclude={"path"})
+            for file in self.files
+        ]
+        return {"files": files} | self.model_dump(exclude_none=True, exclude={"files"})
+
+
+def file_entries(given: Any, folder: Path | None = None) -> list[Any]:
+    """A table for each file, however they were listed, with paths taken from `folder`."""
+
+    def placed(path: Any) -> Any:
+        if folder is None or not isinstance(path, str):
+            return path
+        # An experiment file written on Windows must open elsewhere too.
+        return folder / _from_home(Path(path.strip().replace("\\", "/")))
+
+    if isinstance(given, str) and folder is None and given[:1] + given[-1:] == "[]":
+        # A shell takes the quotes out of --set patterns.files=["a.csv","b.csv"].
+        given = [name.strip() for name in given.strip("[] ").split(",")]
+    listed = given if isinstance(given, list | tuple) else [given]
+    tables = [{"path": one} if isinstance(one, str | os.PathLike) else one for one in listed]
+    return [
+        {key: placed(value) if plain_key(key) == "path" else value for key, value in one.items()}
+        if isinstance(one, Mapping)
+        else one
+        for one in tables
+    ]
+
+
+def _from_home(path: Path) -> Path:
+    return path.expanduser() if path.parts[:1] == ("~",) else path
+
+
+def _relative(path: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, folder.resolve())).as_posix()
+    except ValueError:  # They are on different drives.
+        return path.as_posix()
+
+
+def _with_keys(message: str) -> str:
+    """The readers name the options of `forgetlab patterns`, for which an experiment has keys."""
+    for key in ("inputs", "targets", "no_target"):
+        message = message.replace(f"--{key.replace('_', '-')} ", f"patterns.{key}=")
+    return message.replace("--sheet", "patterns.sheet")

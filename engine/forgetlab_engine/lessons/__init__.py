@@ -1,0 +1,1 @@
+"""Lessons, which are Markdown with links that set the window up."""

@@ -1,0 +1,1 @@
+"""Backpropagation networks. `settings` lists the methods, and each has a file of its own."""

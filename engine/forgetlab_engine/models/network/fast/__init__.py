@@ -1,0 +1,1 @@
+"""Learning pattern by pattern, in fused vector kernels."""

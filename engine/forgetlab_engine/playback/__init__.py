@@ -1,0 +1,1 @@
+"""Runs of several conditions on one time axis, and what to say of them."""

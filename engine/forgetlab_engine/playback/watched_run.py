@@ -1,0 +1,124 @@
+"""One condition's run in a playback, with its history and the checkpoints to rewind it."""
+
+from bisect import bisect_left
+from collections.abc import Hashable
+from functools import cached_property
+
+import numpy as np
+
+from forgetlab_engine.arrays import Floats, Indices, State, spread_sample
+from forgetlab_engine.experiment import Variant
+from forgetlab_engine.measures.overlap import mean_overlap, mean_similarity
+from forgetlab_engine.playback.blocks import Block, item_blocks
+from forgetlab_engine.playback.time_axis import TimeAxis, segment_keys
+from forgetlab_engine.simulation import START, Moment, RunState, Simulation
+
+_MOST_ITEMS_KEPT = 20_000
+_MOST_ITEMS_FOLLOWED = 1000
+_MOST_CODES_COMPARED = 250
+_MOST_CHECKPOINTS = 48
+_CHECKPOINT_BYTES = 150e6
+
+
+class Lane:
+    """`history` has a row for each column of the time axis. Views show the `followed` items."""
+
+    def __init__(self, variant: Variant, number: int, run: Simulation) -> None:
+        self.role = f"condition{number}"
+        self.condition, self.label, self.run = variant.condition, variant.title, run
+        self.patterns = run.patterns
+        keys = segment_keys(run.segments, run.setup.interventions)
+        self.schedule = dict(zip(keys, run.segments, strict=True))
+        self.history: State = {}
+        self._kept = run.plan.order[spread_sample(len(run.plan.order), _MOST_ITEMS_KEPT)]
+        self._followed_columns = spread_sample(len(self._kept), _MOST_ITEMS_FOLLOWED)
+        self._checkpoints: dict[Moment, RunState] = {START: run.snapshot()}
+        self._asked = START
+        self._earlier: tuple[Moment, list[Floats]] | None = None
+
+    @cached_property
+    def followed(self) -> Indices:
+        return self._kept[self._followed_columns]
+
+    def followed_errors(self, columns: int) -> Floats:
+        """[column of the time axis, followed item]"""
+        return self.history["errors"][:columns, self._followed_columns]
+
+    @cached_property
+    def taught_first(self) -> Indices:
+        first = np.unique(self.run.plan.phases[0].items)
+        return first[spread_sample(len(first), _MOST_CODES_COMPARED)]
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return item_blocks(self.run, self.followed)
+
+    def join(self, axis: TimeAxis, columns: int) -> None:
+        keys: list[Hashable] = [slot.key for slot in axis.slots]
+        self._slots = [keys.index(key) for key in self.schedule] + [len(keys)]
+        self.history = {
+            name: np.zeros((columns, *np.shape(value)), np.asarray(value).dtype)
+            for name, value in self.observe().items()
+        }
+        size = sum(array.nbytes for array in self._checkpoints[START].model.values())
+        size += 50 * len(self.run.patterns)
+        affordable = max(1, min(_MOST_CHECKPOINTS, int(_CHECKPOINT_BYTES / size)))
+        self._checkpoint_every = -(-columns // affordable)
+
+    @property
+    def moment(self) -> Moment:
+        """On the shared axis."""
+        own = self.run.moment
+        return own._replace(segment=self._slots[own.segment])
+
+    def go_to(self, moment: Moment) -> None:
+        if moment < self._asked or any(self.moment < at <= moment for at in self._checkpoints):
+            self.run.restore(self._checkpoints[max(at for at in self._checkpoints if at <= moment)])
+        self._asked = moment
+        segment = bisect_left(self._slots, moment.segment)
+        waits = self._slots[segment] != moment.segment
+        self.run.run_until(Moment(segment) if waits else moment._replace(segment=segment))
+
+    def resume(self, moment: Moment, state: RunState) -> None:
+        self._checkpoints[moment] = state
+        self.run.restore(state)
+        self._asked = moment
+
+    def release(self) -> None:
+        """Charts still on screen refer to the lane, and must not keep a large model alive."""
+        self._checkpoints.clear()
+        del self.run
+
+    def checkpoint(self, column: int) -> None:
+        if column % self._checkpoint_every == 0 and self._asked not in self._checkpoints:
+            self._checkpoints[self._asked] = self.run.snapshot()
+
+    def observe(self) -> State:
+        run = self.run
+        return {
+            "errors": run.scores().error[self._kept].astype(np.float32),
+            "means": run.track_means(),
+            "alike": np.array(self.likeness()),
+        }
+
+    def errors_of(self, item: int) -> Floats:
+        """Its column of the history; all NaN for an item beyond those kept."""
+        column = np.flatnonzero(self._kept == item)
+        errors = self.history["errors"]
+        return errors[:, column[0]] if len(column) else np.full(len(errors), np.nan)
+
+    def weights_at(self, moment: Moment) -> list[Floats]:
+        if self._earlier is None or self._earlier[0] != moment:
+            now, asked = self.run.snapshot(), self._asked
+            try:
+                self.go_to(moment)
+                self._earlier = moment, [layer.copy() for layer in self.run.model.weights()]
+            finally:
+                self.run.restore(now)
+                self._asked = asked
+        return self._earlier[1]
+
+    def likeness(self) -> tuple[float, float]:
+        """The mean overlap and similarity of the codes of the items that are taught first."""
+        codes = self.run.codes(self.taught_first)
+        return mean_overlap(codes), mean_similarity(codes)

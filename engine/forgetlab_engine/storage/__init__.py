@@ -1,0 +1,1 @@
+"""Saved results, results folders and exported weights."""

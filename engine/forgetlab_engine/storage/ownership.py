@@ -1,0 +1,130 @@
+"""Which files must not be written over: those that a run reads, and other people's.
+
+Forgetlab's own are known by their contents, which also serves for those of earlier versions.
+"""
+
+import csv
+import os
+import tomllib
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile, is_zipfile
+
+from forgetlab_engine.disk import read_text, reporting
+from forgetlab_engine.errors import ForgetlabError
+from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
+from forgetlab_engine.settings import plain_key
+
+_OPENINGS = {
+    ".forgetlab": b"PK",
+    ".journal": b"forgetlab-progress ",
+    ".txt": b"Simulations were run in Forgetlab ",
+    ".toml": b"format = ",
+}
+# Columns that each table has had in every version.
+_COLUMNS = {
+    "summary": {"condition", "measure", "mean", "ci_low", "ci_high", "n", "published"},
+    "differences": {"condition", "baseline", "measure", "difference", "ci_low", "ci_high"},
+    "runs": {"condition", "run", "measure", "value"},
+    "curves": {"condition", "run", "phase", "step", "measure", "value"},
+    "items": {"condition", "run", "phase", "item", "set", "group", "error", "correct"},
+    "failures": {"condition", "run", "seed", "message"},
+    "captions": {"figure", "title", "caption"},
+}
+_EXPORTED_COLUMNS = (
+    {"condition", "array", "row", "value"},
+    {"condition", "layer", "unit", "value"},
+)
+_LONGEST_HEADER = 100_000
+
+
+def files_read(experiment: Experiment, target: str | Path | None = None) -> list[Path]:
+    """Its pattern files, the `target` that it was loaded from, and the points that that names."""
+    source = experiment.patterns
+    files = source.content.files if isinstance(source, OwnPatterns) else None
+    paths = [file.path for file in files.files] if files else []
+    if target is not None and (path := Path(target).absolute()).is_file():
+        paths += [path, *([] if is_zipfile(path) else _points_files(path))]
+    return paths
+
+
+def _points_files(path: Path) -> Iterable[Path]:
+    for key, figures in _table_in(path).items():
+        if plain_key(key) == "figures":
+            for figure in figures if isinstance(figures, list) else [figures]:
+                for name, value in figure.items():
+                    if plain_key(name) == "points" and isinstance(value, str):
+                        yield path.parent / value
+
+
+def _table_in(path: Path) -> dict[str, Any]:
+    with suppress(ForgetlabError, tomllib.TOMLDecodeError):
+        return tomllib.loads(read_text(path, "an experiment file"))
+    return {}
+
+
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    """Under any spelling or link."""
+    return any(
+        path.samefile(other)
+        if path.exists() and other.exists()
+        else os.path.realpath(path) == os.path.realpath(other)
+        for other in others
+    )
+
+
+def refuse_if_read(path: Path, reads: Iterable[Path], mend: str = "Choose another name.") -> None:
+    if is_among(path, reads):
+        raise ForgetlabError(f"The experiment reads {path}, so it cannot be written over. {mend}")
+
+
+def not_ours(path: Path, mend: str = "choose another name") -> ForgetlabError:
+    return ForgetlabError(
+        f"Forgetlab would have to replace {path}, which is not its own work. Move it, or {mend}."
+    )
+
+
+def is_our_result(path: Path) -> bool:
+    """Whether an existing file of a results folder is as Forgetlab writes one of that name."""
+    if not path.is_file():
+        return False
+    line = _first_line(path)
+    if path.suffix == ".csv":
+        return _COLUMNS.get(path.stem, {"condition"}) <= _cells(line)
+    opening = _OPENINGS[path.suffix]
+    if path.suffix == ".toml" and line.startswith(opening):
+        # Ours spell out every key. A # outside the texts begins a comment, which a person wrote.
+        table = _table_in(path)
+        return "curve_points" in table and path.read_bytes().count(b"#") == str(table).count("#")
+    # A kill can cut a file short within its opening.
+    return line.startswith(opening) or opening.startswith(line)
+
+
+def is_our_export(path: Path) -> bool:
+    """Whether an existing file holds exported weights or activations, or nothing."""
+    line = _first_line(path)
+    if is_zipfile(path):
+        with ZipFile(path) as arrays:
+            # Each is named CONDITION.ARRAY.npy.
+            return all(name.count(".") > 1 for name in arrays.namelist())
+    return not line or any(columns <= _cells(line) for columns in _EXPORTED_COLUMNS)
+
+
+def our_figures(captions: Path) -> set[str]:
+    """The names of the figures that Forgetlab drew beside this table of captions."""
+    if not is_our_result(captions):
+        return set()
+    with captions.open(encoding="utf-8", errors="replace", newline="") as file:
+        return {row["figure"] for row in csv.DictReader(file)}
+
+
+def _first_line(path: Path) -> bytes:
+    with reporting("read", path), path.open("rb") as file:
+        return file.readline(_LONGEST_HEADER)
+
+
+def _cells(line: bytes) -> set[str]:
+    return set(line.decode(errors="replace").strip().split(","))

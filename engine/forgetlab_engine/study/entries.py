@@ -1,0 +1,105 @@
+"""The variants of one or several studies, as charts and tables list and compare them."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from forgetlab_engine.errors import ForgetlabError, suggest
+from forgetlab_engine.experiment import Variant
+from forgetlab_engine.experiment.published import paper_named
+from forgetlab_engine.measures.measure import Measure
+from forgetlab_engine.measures.overlap import OVERLAP
+from forgetlab_engine.study import Study
+
+
+class LabelledStudy(NamedTuple):
+    label: str
+    study: Study
+
+
+Studies: TypeAlias = Study | Sequence[LabelledStudy]
+
+
+class Entry(NamedTuple):
+    """One variant on show. `number` and `series` count variants and conditions over all studies."""
+
+    study: Study
+    study_label: str
+    place: int
+    number: int
+    series: int
+
+    @property
+    def variant(self) -> Variant:
+        return self.study.experiment.variants[self.place]
+
+    @property
+    def label(self) -> str:
+        return ": ".join(filter(None, [self.study_label, self.variant.label]))
+
+    @property
+    def title(self) -> str:
+        return ": ".join(filter(None, [self.study_label, self.variant.title]))
+
+    @property
+    def color(self) -> str:
+        return f"condition{self.series}"
+
+
+def labelled(studies: Studies) -> Sequence[LabelledStudy]:
+    return [LabelledStudy("", studies)] if isinstance(studies, Study) else studies
+
+
+def entries_of(studies: Studies) -> list[Entry]:
+    """`Points.variant` in a chart of these studies is a place in this list."""
+    shown, entries = labelled(studies), list[Entry]()
+    series: dict[tuple[int, str], int] = {}
+    for place, (label, study) in enumerate(shown):
+        for index, variant in enumerate(study.experiment.variants):
+            own = series.setdefault((place, variant.condition), len(series))
+            entries.append(Entry(study, label if len(shown) > 1 else "", index, len(entries), own))
+    return entries
+
+
+def find_measure(studies: Studies, name: str) -> Measure | None:
+    """None while a run that is yet to finish might still have this measure."""
+    own = (entry.study.measure(entry.place, name) for entry in entries_of(studies))
+    if found := list(filter(None, own)):
+        return max(found, key=lambda measure: measure.bounds[1])
+    every = [study.measures() for _, study in labelled(studies)]
+    if any(every) and all(study.is_complete for _, study in labelled(studies)):
+        known = dict.fromkeys(key for measures in every for key in measures)
+        raise ForgetlabError(f"There is no measure '{name}'. {suggest(name, known)}")
+    return None
+
+
+def describe_runs(counts: Iterable[int]) -> str:
+    sizes = sorted(set(counts) - {0}) or [0]
+    spread = f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
+    return f"{spread} run{'' if sizes == [1] else 's'}"
+
+
+def baseline_pairs(study: Study, baseline: str | None = None) -> list[tuple[int, int]]:
+    """Each variant with the baseline condition's at the same point of the sweep.
+
+    The baseline is by default the first condition. If there is no other, its first swept values
+    are the baseline for the rest.
+    """
+    names, count = study.experiment.condition_names, len(study.experiment.variants)
+    if baseline is not None:
+        study.experiment.check_condition("baseline", baseline)
+    if len(names) == 1:
+        return [(variant, 0) for variant in range(1, count)]
+    points, chosen = count // len(names), names.index(baseline or names[0])
+    return [(n, chosen * points + n % points) for n in range(count) if n // points != chosen]
+
+
+def leading_measures(study: Study) -> list[Measure]:
+    """The main and the published measures, led by the first that picks a typical run."""
+    measures, experiment = study.measures(), study.experiment
+    published = [value.measure for value in paper_named(experiment.paper).values]
+    main = [name for name, measure in measures.items() if measure.main]
+    # Runs take overlap first, but it is a cause of forgetting, and the effect should lead.
+    effects = [name for name in main if name != OVERLAP.name]
+    lead = [name for name in (*experiment.watch.typical_by, *effects) if name in measures][:1]
+    names = dict.fromkeys([*lead, *main, *published])
+    return [measures[name] for name in names if name in measures]

@@ -1,0 +1,109 @@
+"""A study described in a paragraph, for a paper's methods section."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
+from forgetlab_engine.experiment.variants import (
+    SECTIONS,
+    applies,
+    declaration_of,
+    describe_value,
+    label_of,
+    setting_keys,
+    value_of,
+)
+from forgetlab_engine.settings import presentation
+from forgetlab_engine.simulation import Setup
+from forgetlab_engine.study import Study
+from forgetlab_engine.study.entries import describe_runs, leading_measures
+from forgetlab_engine.study.provenance import describe_versions
+from forgetlab_engine.study.statistics import HOW_INTERVALS_ARE_MADE
+from forgetlab_engine.tables.summary import describe_costs, describe_counts
+from forgetlab_engine.wording import uncapitalised
+
+
+def methods_paragraph(study: Study) -> str:
+    experiment = study.experiment
+    variants, setup = experiment.variants, experiment.variants[0].setup
+    sentences = [describe_versions(study)]
+    own_keys = _differing_keys(experiment)
+    for section in SECTIONS:
+        keys = [key for key in _keys_in_effect(setup) if key.startswith(f"{section}.")]
+        if shared := [key for key in keys if key not in (*own_keys, *experiment.sweep)]:
+            sentences.append(f"{section.capitalize()}: {_settings(setup, shared)}.")
+    if len(experiment.conditions) > 1:
+        firsts = variants[:: len(variants) // len(experiment.conditions)]
+        described = [
+            f"“{one.label}” ({_settings(one.setup, _own(one.setup, own_keys)) or 'as above'})"
+            for one in firsts
+        ]
+        sentences.append(f"The conditions were {', '.join(described)}.")
+    for key in experiment.sweep:
+        values = dict.fromkeys(_value(one.setup, key) for one in variants)
+        sentences.append(f"{label_of(setup, key)} took the values {', '.join(values)}.")
+    sentences += experiment.notes
+    for act in experiment.interventions:
+        given = act.model_dump(mode="json", exclude_defaults=True)
+        parts = [f"{key} {describe_value(value)}" for key, value in given.items()]
+        sentences.append(f"Every run had an intervention ({'; '.join(parts)}).")
+    runs = describe_runs(len(study.runs(n)) + study.failed(n) for n in range(len(variants)))
+    each = " at each point of the sweep" if experiment.sweep else ""
+    drawn = "" if isinstance(experiment.patterns, OwnPatterns) else "patterns and "
+    sentences.append(
+        f"Each condition had {runs}{each}, from seed {experiment.seed}. Runs of the same number "
+        f"drew their {drawn}initial weights from the same random streams in every condition, "
+        "so differences between conditions are paired."
+    )
+    sentences += [*describe_costs(study), *describe_counts(study, leading_measures(study))]
+    sentences.append(HOW_INTERVALS_ARE_MADE)
+    if any(measure.cap is not None for measure in study.measures().values()):
+        sentences.append("A count that reached its cap entered the mean at the cap.")
+    return " ".join(sentences)
+
+
+def _keys_in_effect(setup: Setup) -> list[str]:
+    kinds = [f"{section}.kind" for section in SECTIONS if value_of(setup, f"{section}.kind")]
+    return [*kinds, *(key for key in setting_keys(setup) if applies(setup, key))]
+
+
+def _differing_keys(experiment: Experiment) -> list[str]:
+    """Also the settings that only some conditions' kinds have."""
+    every = [
+        {key: value_of(one.setup, key) for key in _keys_in_effect(one.setup)}
+        for one in experiment.variants
+    ]
+    keys = dict.fromkeys(key for values in every for key in values)
+    return [
+        key
+        for key in keys
+        if key not in experiment.sweep and any(one.get(key) != every[0].get(key) for one in every)
+    ]
+
+
+def _own(setup: Setup, differing: list[str]) -> list[str]:
+    return [key for key in _keys_in_effect(setup) if key in differing]
+
+
+def _settings(setup: Setup, keys: Iterable[str]) -> str:
+    def phrase(key: str) -> str:
+        label, value = label_of(setup, key), _value(setup, key)
+        return value if key.endswith(".kind") else f"{uncapitalised(label)} = {value}"
+
+    return "; ".join(map(phrase, keys))
+
+
+def _value(setup: Setup, key: str) -> str:
+    if key.endswith(".kind"):
+        part = getattr(setup, key.removesuffix(".kind"))
+        return part.describe() if isinstance(part, OwnPatterns) else str(part.label)
+    declared, value = declaration_of(setup, key), value_of(setup, key)
+    shown = presentation(declared) if declared else None
+    return shown.choices[value] if shown and value in shown.choices else _exact(value)
+
+
+def _exact(value: Any) -> str:
+    if isinstance(value, tuple | list):
+        return f"({', '.join(map(_exact, value))})" if value else "none"
+    return repr(value).removesuffix(".0") if isinstance(value, float) else describe_value(value)

@@ -1,0 +1,52 @@
+"""Each item's hidden code, as it is now."""
+
+import math
+
+from forgetlab_engine.arrays import Floats
+from forgetlab_engine.charts.chart import Chart, Panel, Table, grid_columns
+from forgetlab_engine.playback.scene import Scene
+from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.views.parts import (
+    block_axis,
+    block_images,
+    selection_rule,
+    sharing_axes,
+    unit_axis,
+    with_activation_notes,
+)
+
+
+def hidden_codes(scene: Scene) -> Chart:
+    lanes = scene.playback.lanes
+    codes = [lane.run.codes(lane.followed) for lane in lanes]
+    panels = [_panel(scene, lane, own) for lane, own in zip(lanes, codes, strict=True)]
+
+    def table() -> Table:
+        rows = (
+            (lane.condition, lane.patterns.names[item], unit, activation)
+            for lane, own in zip(lanes, codes, strict=True)
+            for item, code in zip(lane.followed, own, strict=True)
+            for unit, activation in enumerate(code, 1)
+        )
+        return Table(("condition", "item", "unit", "activation"), rows)
+
+    caption = with_activation_notes(
+        "One row for each item: the hidden units that it switches on. Items that use the same "
+        "units overlap, and learning one disturbs the other. Overlap is the activity that two "
+        "codes share per unit, as a mean over all pairs of the items taught first. "
+        "Similarity is the cosine between codes, which is fairer between different models.",
+        lanes,
+    )
+    columns = grid_columns(len(lanes), 3)
+    return Chart("codes", "Hidden codes", caption, sharing_axes(panels, columns), table, columns)
+
+
+def _panel(scene: Scene, lane: Lane, codes: Floats) -> Panel:
+    axis = unit_axis("Hidden unit", codes.shape[1])
+    images = block_images(lane, codes, axis)
+    overlap, similarity = lane.likeness()
+    likeness = f"\noverlap {overlap:.{2 if overlap >= 0.01 else 3}f}, similarity {similarity:.2f}"
+    title = lane.label if math.isnan(overlap) else lane.label + likeness
+    return Panel(
+        title, axis, block_axis(lane.blocks), [*images, *selection_rule(lane, scene.selected)]
+    )

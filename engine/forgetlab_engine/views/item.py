@@ -1,0 +1,129 @@
+"""Everything about the selected item."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from forgetlab_engine.arrays import Floats, Indices
+from forgetlab_engine.charts.chart import Axis, Bars, Chart, Image, Layer, Line, Panel, Table
+from forgetlab_engine.measures.overlap import overlap_between
+from forgetlab_engine.playback.scene import Scene
+from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.views.curves import ERROR_AXIS, so_far
+from forgetlab_engine.views.parts import (
+    phase_spans,
+    thinned,
+    time_axis,
+    with_activation_notes,
+)
+from forgetlab_engine.views.pictures import picture_of
+
+_RIVALS = 5
+_MOST_CONDITIONS = 3
+
+
+def selected_item(scene: Scene) -> Chart:
+    item, lanes = scene.selected, scene.playback.lanes[:_MOST_CONDITIONS]
+    if item is None:
+        return Chart("item", "Selected item", "Click an item in any plot, or choose one above.", ())
+    vectors = [_vectors(lane, item) for lane in lanes]
+    rivals = [_rivals(lane, item) for lane in lanes]
+    most = max((float(overlaps.max(initial=0)) for _, overlaps in rivals), default=0)
+    pictures = _picture(lanes[0], item)
+    panels = [
+        *pictures,
+        *(_answer(lane, item, own) for lane, own in zip(lanes, vectors, strict=True)),
+        _history(scene, lanes, item),
+        *(_rival_bars(n, lane, *rivals[n], most) for n, lane in enumerate(lanes)),
+    ]
+    rows = [
+        (lane.condition, layer, unit, value)
+        for lane, own in zip(lanes, vectors, strict=True)
+        for layer, values in own.items()
+        for unit, value in enumerate(values.tolist(), 1)
+    ]
+    caption = with_activation_notes(
+        "For each condition: the item's input, hidden code, output and target, with a cell for "
+        "each unit. Then its error so far, and the items whose codes overlap its own the most.",
+        lanes,
+    )
+    return Chart(
+        "item",
+        f"Item {lanes[0].run.patterns.names[item]}",
+        caption,
+        panels,
+        lambda: Table(("condition", "layer", "unit", "value"), rows),
+        row_heights=(*[1.3] * len(pictures), *[1.5] * len(lanes), 1.2, *[0.7] * len(lanes)),
+    )
+
+
+def _picture(lane: Lane, item: int) -> list[Panel]:
+    if lane.patterns.input_shape is None:
+        return []
+    rows, columns = lane.patterns.input_shape
+    image = Image(picture_of(lane.patterns, item), (0, columns), (0, rows), "activation")
+    return [Panel("", Axis("", (0, columns), ()), Axis("", (rows, 0), ()), [image], True)]
+
+
+def _vectors(lane: Lane, item: int) -> dict[str, Floats]:
+    run = lane.run
+    row = run.learner.inputs[item : item + 1]
+    code, output = run.model.codes(row)[0], run.model.respond(row)[0]
+    return {"input": row[0], "hidden": code, "output": output, "target": run.learner.aims[item]}
+
+
+def _answer(lane: Lane, item: int, vectors: dict[str, Floats]) -> Panel:
+    patterns, scores = lane.patterns, lane.run.scores()
+    verdict = f"{'correct' if scores.correct[item] else 'wrong'}, error {scores.error[item]:.2f}"
+    said, meant = (patterns.in_words(vectors[layer]) for layer in ("output", "target"))
+    if np.isnan(vectors["output"]).all():
+        verdict = "no answer"
+    elif said != meant:
+        missed = ", ".join(right for word, right in zip(said, meant, strict=True) if word != right)
+        verdict = f"says {' · '.join(said)}, not {missed}"
+    elif said:
+        verdict = f"says {' · '.join(said)}; {verdict}"
+    strips = [
+        Image(
+            thinned(values[None]),
+            (0, 1),
+            (row + 0.06, row + 0.94),
+            "activation",
+            label="Activation",
+        )
+        for row, values in enumerate(vectors.values())
+    ]
+    ticks = tuple((row + 0.5, layer) for row, layer in enumerate(vectors))
+    return Panel(
+        f"{lane.label}\n{verdict}", Axis("", (0, 1), ()), Axis("", (len(ticks), 0), ticks), strips
+    )
+
+
+def _history(scene: Scene, lanes: Sequence[Lane], item: int) -> Panel:
+    playback = scene.playback
+    layers: list[Layer] = [*phase_spans(playback, named=False)]
+    for lane in lanes:
+        x, errors = so_far(playback, lane.errors_of(item), lane.run.scores().error[item])
+        layers.append(Line(x, errors, lane.role, lane.label))
+    axis = Axis("Time, as on the timeline", time_axis(playback).limits, ())
+    return Panel("Its history", axis, ERROR_AXIS, layers)
+
+
+def _rivals(lane: Lane, item: int) -> tuple[Indices, Floats]:
+    others = lane.followed[lane.followed != item]
+    if not len(others):
+        return others, np.empty(0)
+    overlaps = overlap_between(lane.run.codes(np.array([item])), lane.run.codes(others))[0]
+    nearest = np.argsort(-overlaps, kind="stable")[:_RIVALS]
+    return others[nearest], overlaps[nearest]
+
+
+def _rival_bars(number: int, lane: Lane, items: Indices, overlaps: Floats, most: float) -> Panel:
+    places, top = np.arange(len(items), dtype=float), max(0.1, np.ceil(most * 10) / 10)
+    names = tuple((place, lane.patterns.names[item]) for place, item in enumerate(items))
+    return Panel(
+        "" if number else "Items that overlap it most",
+        Axis("", (-0.5, _RIVALS - 0.5), names),
+        Axis("", (0, top), ((0, "0"), (top, f"{top:g}"))),
+        [Bars(places, overlaps, lane.role, width=0.6, items=items)],
+    )

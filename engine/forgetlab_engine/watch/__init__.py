@@ -1,1 +1,0 @@
-"""Runs of several conditions, played side by side."""
