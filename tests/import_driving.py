@@ -29,7 +29,9 @@ def ready(qtbot, window):
     def shown():
         return [one for one in window.findChildren(TableDialog) if one.isVisible()]
 
-    qtbot.waitUntil(lambda: bool(shown()) and not shown()[0].verdict.is_busy, timeout=PATIENCE)
+    qtbot.waitUntil(
+        lambda: bool(shown()) and shown()[0].verdict.progress.isHidden(), timeout=PATIENCE
+    )
     return shown()[0]
 
 

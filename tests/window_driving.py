@@ -1,9 +1,10 @@
 """Using the main window as a user would."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QMessageBox, QToolButton
 
 from forgetlab.window.watch.player import SPEEDS
+from forgetlab.window.watch.worker import Command
 from forgetlab.window.widgets.jobs import Job
 
 PATIENCE = 60_000
@@ -29,7 +30,7 @@ def play_to_the_end(qtbot, window):
 
 def ask_worker(qtbot, window, question):
     answers = []
-    window.player.do(question, answers.append)
+    window.player.do(Command(question), answers.append)
     qtbot.waitUntil(lambda: bool(answers), timeout=PATIENCE)
     return answers[0]
 
@@ -41,3 +42,8 @@ def messages(window):
 def choose_view(pane, view):
     pane.choose(view)
     pane.chooser.activated.emit(pane.chooser.currentIndex())
+
+
+def position_of(canvas, panel, x, y):
+    """Where a point of a panel lies in the widget."""
+    return canvas.mapFromScene(canvas._panels[panel].area.mapViewToScene(QPointF(x, y)))

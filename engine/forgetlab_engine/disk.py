@@ -20,7 +20,7 @@ import psutil
 from forgetlab_engine import limits
 from forgetlab_engine.errors import ForgetlabError
 
-_MENDS_FOR_WRITING = {
+_ADVICE_FOR_WRITING = {
     **dict.fromkeys(
         (errno.ENOSPC, errno.EDQUOT, errno.EFBIG), " Free some space, or choose another disk."
     ),
@@ -38,9 +38,9 @@ def reporting(verb: str, path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        mend = _MENDS_FOR_WRITING.get(error.errno or 0, "") if verb.startswith("write") else ""
+        advice = _ADVICE_FOR_WRITING.get(error.errno or 0, "") if verb.startswith("write") else ""
         problem = f"Could not {verb} {path}: {error.strerror or error}."
-        raise ForgetlabError(problem + mend) from error
+        raise ForgetlabError(problem + advice) from error
 
 
 def stamp(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Self
 
 
 class ForgetlabError(Exception):
@@ -16,8 +17,16 @@ class SettingError(ForgetlabError):
         self.key = key
         self.problem = problem
 
+    def at(self, *keys: str) -> Self:
+        """The same error, for a key that lies within these."""
+        return type(self)(".".join(filter(None, [*keys, self.key])), self.problem)
+
     def __str__(self) -> str:
         return f"{self.key}: {self.problem}" if self.key else self.problem
+
+
+class UnknownSetting(SettingError):
+    """The key names nothing."""
 
 
 class DivergenceError(ForgetlabError):

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, cast, get_
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.fields import FieldInfo
 
-from forgetlab_engine.errors import SettingError, suggest
+from forgetlab_engine.errors import SettingError, UnknownSetting, suggest
 
 # Pydantic speaks of Python's types, and our users write TOML.
 _IN_PLAIN_WORDS = {
@@ -87,14 +87,14 @@ class Settings(BaseModel):
         for typed, value in given.items():
             key = plain_key(typed)
             if key not in cls.model_fields:
-                raise SettingError(typed, f"no such setting. {cls.mend_for(key)}")
+                raise UnknownSetting(typed, f"no such setting. {cls.advice_for_unknown(key)}")
             if key in values:
                 raise SettingError(key, "is given twice. Remove one.")
             values[key] = _tidy(key, value, cls.model_fields[key])
         return values
 
     @classmethod
-    def mend_for(cls, key: str) -> str:
+    def advice_for_unknown(cls, key: str) -> str:
         """What to tell someone who gave this unknown key."""
         return suggest(key, cls.model_fields)
 
@@ -105,9 +105,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except SettingError as error:
-            raise SettingError(
-                ".".join(filter(None, [*prefix, error.key])), error.problem
-            ) from None
+            raise error.at(section) from None
         except ValidationError as error:
             first = error.errors()[0]
             key = ".".join([*prefix, *(part for part in first["loc"] if isinstance(part, str))])
@@ -150,7 +148,7 @@ class Part(Settings):
     label: ClassVar[str]
 
     @classmethod
-    def mend_for(cls, key: str) -> str:
+    def advice_for_unknown(cls, key: str) -> str:
         if not cls.model_fields:
             return f"The kind '{cls.kind}' has none. Choose another kind, or remove the setting."
         return suggest(key, [*cls.model_fields, "kind"])
@@ -167,6 +165,9 @@ class Part(Settings):
         """With these in place of the declared defaults. They still count as left out."""
         given = {name: getattr(self, name) for name in self.model_fields_set}
         return self.model_construct(set(given), **{**defaults, **given})
+
+    def describe(self) -> str:
+        return self.label
 
     def as_table(self) -> dict[str, Any]:
         return {"kind": self.kind, **self.model_dump(mode="json")}
@@ -216,8 +217,8 @@ class Registry(Generic[P]):
         """`part` with changes. A new kind keeps the settings that it inherits with the old one."""
         kind = self[changes.get("kind", part.kind)]
         given = shared_settings(part, kind) & part.model_fields_set
-        kept = {name: getattr(part, name) for name in given}
-        return self.parse({**kept, **changes, "kind": kind.kind})
+        inherited = {name: getattr(part, name) for name in given}
+        return self.parse({**inherited, **changes, "kind": kind.kind})
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

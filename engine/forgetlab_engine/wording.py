@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+_MOST_NAMED = 3
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,7 @@ from forgetlab.window.panels.marks import CHANGED, OURS, STATED
 from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.experiment.variants import setting_keys
 from forgetlab_engine.models import MODELS
-from forgetlab_engine.models.network.settings import Backprop
+from forgetlab_engine.models.network.network import Backprop
 from forgetlab_engine.settings import setting
 
 PAPERS = ["french-1991", "gray-wiles-1996"]

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialog, QMessageBox
 
 import forgetlab
 from forgetlab.window.study.reproducing import reproduce_papers
+from forgetlab.window.watch.worker import Command
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.jobs import Writing
 from forgetlab_engine.errors import ForgetlabError
@@ -60,7 +61,7 @@ def edit(window, changes):
 @contextmanager
 def busy_worker(window):
     free = threading.Event()
-    window.player.do(lambda _: free.wait(30))
+    window.player.do(Command(lambda _: free.wait(30)))
     try:
         yield
     finally:
@@ -206,7 +207,7 @@ def test_overtaken_orders_are_done_on_the_run_they_were_given_for(qtbot, window,
     saved = load_result(user.path)
     (fresh := watcher.Watcher()).load(saved.experiment)
     assert saved.experiment.seed == 2
-    np.testing.assert_equal(saved.watch, fresh.playback.to_plain())
+    np.testing.assert_equal(saved.watch, fresh.playback.paused())
 
 
 def test_an_act_is_not_added_to_the_next_experiment(qtbot, window):

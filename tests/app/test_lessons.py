@@ -37,8 +37,8 @@ def test_every_link_of_a_lesson_works(qtbot, open_window, monkeypatch, title):
     for text, cue in LESSONS[title].cues:
         window.lessons.text.anchorClicked.emit(QUrl(links(window.lessons)[text]))
         if cue.play == "study":
-            assert window.modes.is_study and window.shelf.progress
-            window.shelf.cancel()
+            assert window.modes.is_study and window.study_list.progress
+            window.study_list.cancel()
         settle(qtbot, window)
         assert not messages(window) and not failures
         assert window.player.frame.finished or cue.play != "run"

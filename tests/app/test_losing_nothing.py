@@ -157,12 +157,14 @@ def test_our_own_fault_is_logged_shown_once_and_keeps_the_work(qtbot, open_windo
 def test_a_saved_run_that_replays_differently_says_so(qtbot, open_window, tmp_path, nudge):
     playback = Playback(SMALL, 1)
     playback.go_to(Moment(1, 5))
-    playback.lanes[0].run.model.weights()[0][0, 0] += nudge
-    save_result(SavedResult(SMALL, None, playback.to_plain()), tmp_path / "run.forgetlab")
+    playback.watched_runs[0].run.model.weights()[0][0, 0] += nudge
+    save_result(SavedResult(SMALL, None, playback.paused()), tmp_path / "run.forgetlab")
     window = open_window(tmp_path / "run.forgetlab")
     assert any("differs" in text for text in messages(window)) == bool(nudge)
-    shown = ask_worker(qtbot, window, lambda w: w.playback.lanes[0].run.model.weights()[0][0, 0])
-    assert shown == playback.lanes[0].run.model.weights()[0][0, 0]
+    shown = ask_worker(
+        qtbot, window, lambda w: w.playback.watched_runs[0].run.model.weights()[0][0, 0]
+    )
+    assert shown == playback.watched_runs[0].run.model.weights()[0][0, 0]
 
 
 @pytest.mark.parametrize("nudge", [0, 1])

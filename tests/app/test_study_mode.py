@@ -16,14 +16,14 @@ from forgetlab_engine.results import study_views as views
 from forgetlab_engine.storage import folder
 from forgetlab_engine.storage.archive import load_result
 from forgetlab_engine.study import Study, run_study
-from window_driving import PATIENCE, ask_worker, press, settle
+from window_driving import PATIENCE, ask_worker, position_of, press, settle
 
 CYCLES = "relearn_cycles"
 
 
 def rest(qtbot, window):
     results = window.study.results
-    qtbot.waitUntil(lambda: results.is_idle and not window.shelf.running, timeout=PATIENCE)
+    qtbot.waitUntil(lambda: results.is_idle and not window.study_list.running, timeout=PATIENCE)
     settle(qtbot, window)
 
 
@@ -39,7 +39,7 @@ def window(qtbot, open_window):
 def run(qtbot, window):
     window.study_controls.run.trigger()
     rest(qtbot, window)
-    return window.shelf.current.study
+    return window.study_list.current.study
 
 
 def sweep(qtbot, window, at, key, text):
@@ -92,14 +92,16 @@ def test_a_clicked_run_replays_with_its_own_numbers(qtbot, window):
         one for one in chart.panels[0].layers if isinstance(one, Points) and one.variant == 3
     )
     canvas = window.study.results.pane.canvas
-    where = canvas.position_of(0, dots.x[1], dots.y[1])
+    where = position_of(canvas, 0, dots.x[1], dots.y[1])
     qtbot.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=where)
     assert not window.modes.is_study
     window.controls.speed.setValue(window.controls.speed.maximum())
     settle(qtbot, window)
-    lanes = ask_worker(qtbot, window, lambda watcher: watcher.playback.lanes)
-    assert [lane.condition for lane in lanes] == ["k0", "k2"]
-    replayed = {measure.name: value for measure, value in lanes[1].run.state.readings.items()}
+    watched_runs = ask_worker(qtbot, window, lambda watcher: watcher.playback.watched_runs)
+    assert [watched.condition for watched in watched_runs] == ["k0", "k2"]
+    replayed = {
+        measure.name: value for measure, value in watched_runs[1].run.state.readings.items()
+    }
     assert replayed["overlap"] == dots.y[1]
     recorded = {name: study.values(3, name)[1] for name in replayed}
     assert replayed == pytest.approx(recorded, rel=0, abs=0, nan_ok=True)
@@ -129,10 +131,10 @@ def test_a_cancelled_study_is_saved_opened_and_continued(
     run(qtbot, window)
     change(window, {"model.hidden_units": 9, "runs": 5000})
     window.study_controls.run.trigger()
-    qtbot.waitUntil(lambda: window.shelf.current.study.finished > 0, timeout=PATIENCE)
+    qtbot.waitUntil(lambda: window.study_list.current.study.finished > 0, timeout=PATIENCE)
     window.study_controls.cancel.trigger()
     rest(qtbot, window)
-    finished = window.shelf.current.study.finished
+    finished = window.study_list.current.study.finished
     assert 0 < finished < 10_000
     path = tmp_path / "both.forgetlab"
     monkeypatch.setattr(dialogs, "ask_file_to_save", lambda *_: path)
@@ -143,9 +145,12 @@ def test_a_cancelled_study_is_saved_opened_and_continued(
 
     reopened = open_window(path)
     assert reopened.modes.is_study
-    assert (reopened.shelf.current.label, reopened.shelf.unsaved()) == ("Hidden units 9", [])
+    assert (reopened.study_list.current.label, reopened.study_list.unsaved()) == (
+        "Hidden units 9",
+        [],
+    )
     reopened.study_controls.resume.trigger()
-    qtbot.waitUntil(lambda: reopened.shelf.current.study.finished > finished, timeout=PATIENCE)
+    qtbot.waitUntil(lambda: reopened.study_list.current.study.finished > finished, timeout=PATIENCE)
     monkeypatch.setattr(QMessageBox, "exec", lambda box: QMessageBox.StandardButton.Discard)
     assert reopened.close()
 
@@ -193,7 +198,7 @@ def test_watchs_views_are_exported_together(qtbot, open_window, monkeypatch, tmp
     monkeypatch.setattr("forgetlab.window.exporting.menu.VIEWS", ["accuracy"])
     window.exports.export_everything()
     settle(qtbot, window)
-    assert load_result(tmp_path / "out" / "result.forgetlab").watch["run"] == 1
+    assert load_result(tmp_path / "out" / "result.forgetlab").watch.run == 1
     assert len(list((tmp_path / "out" / "figures").glob("*.svg"))) == 1
 
 

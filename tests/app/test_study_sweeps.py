@@ -1,10 +1,10 @@
 import pytest
 
-from forgetlab.window.study.replay import watching
 from forgetlab.window.study.sweeps import read_values, sweepable, write_values
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.experiment.variants import value_of
+from forgetlab_engine.playback.replays import watching
 
 FRENCH = load_experiment("french-1991")
 RATE = sweepable(FRENCH)["model.learning_rate"]

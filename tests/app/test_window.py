@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QMessageBox
 
 from forgetlab.cli import commands
+from forgetlab.window.watch.worker import Command
 from forgetlab.window.widgets import dialogs
 from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.playback import spread
@@ -38,9 +39,9 @@ def type_setting(qtbot, window, key, text):
 
 def readings(watcher):
     return {
-        (lane.condition, measure.name): value
-        for lane in watcher.playback.lanes
-        for measure, value in lane.run.state.readings.items()
+        (watched.condition, measure.name): value
+        for watched in watcher.playback.watched_runs
+        for measure, value in watched.run.state.readings.items()
     }
 
 
@@ -165,11 +166,11 @@ def test_unsaved_changes_are_asked_about(qtbot, open_window, monkeypatch):
 
 def test_a_new_seed_plays_another_run(qtbot, open_window):
     window = open_window(watch__run=1)
-    first = ask_worker(qtbot, window, lambda w: w.playback.lanes[0].run.patterns.inputs)
+    first = ask_worker(qtbot, window, lambda w: w.playback.watched_runs[0].run.patterns.inputs)
     press(qtbot, window, window.controls.new_seed)
     qtbot.waitUntil(lambda: window.player.frame.experiment.seed != 1)
     assert window.player.playing
-    second = ask_worker(qtbot, window, lambda w: w.playback.lanes[0].run.patterns.inputs)
+    second = ask_worker(qtbot, window, lambda w: w.playback.watched_runs[0].run.patterns.inputs)
     assert (first != second).any()
 
 
@@ -218,7 +219,7 @@ def test_enter_takes_a_figures_width_and_leaves_the_dialog_open(qtbot, open_wind
 
 def test_a_slow_load_says_that_it_is_under_way(qtbot, open_window):
     window, may_go_on = open_window(watch__run=1), threading.Event()
-    window.player.do(lambda watcher: may_go_on.wait(30))
+    window.player.do(Command(lambda watcher: may_go_on.wait(30)))
     window.edit(window.document.experiment.changed({"seed": 5}), "Seed")
     qtbot.waitUntil(lambda: "Getting the run ready" in window.watch.narrator.text())
     may_go_on.set()

@@ -49,7 +49,7 @@ def main():
         return next((one for one in window.findChildren(TableDialog) if one.isVisible()), None)
 
     def is_checked():
-        return dialog() and not dialog().verdict.is_busy
+        return dialog() and dialog().verdict.progress.isHidden()
 
     def command(name):
         measure(name, dialog().commands[name].trigger, is_checked)

@@ -42,13 +42,13 @@ def works_for(sizes):
 
 def installed_peers():
     peers = {}
-    for name, (module, mend) in PEERS.items():
+    for name, (module, advice) in PEERS.items():
         try:
             forms = importlib.import_module(f".{module}", __package__).forms
             forms(1)
             peers[name] = forms
         except ModuleNotFoundError:
-            print(f"{name} is not installed, and is skipped. To add it: {mend}")
+            print(f"{name} is not installed, and is skipped. To add it: {advice}")
     return peers
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from forgetlab_engine.models.network.settings import Backprop, Network
+from forgetlab_engine.models.network.network import Backprop, Network
 
 
 class Forgetlab:

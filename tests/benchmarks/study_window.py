@@ -33,7 +33,7 @@ def main():
         ticks.append(time.perf_counter())
         if len(ticks) % 25 == 1:
             sizes.append(resident_bytes())
-        if not window.shelf.running and window.study.results.is_idle:
+        if not window.study_list.running and window.study.results.is_idle:
             application.exit()
 
     timer = QTimer(interval=10)
@@ -42,7 +42,7 @@ def main():
     application.exec()
     window.shut_down()
     gaps = sorted(after - before for before, after in pairwise(ticks))
-    print(f"{window.shelf.current.study.finished:,} runs in {ticks[-1] - ticks[0]:.0f} s")
+    print(f"{window.study_list.current.study.finished:,} runs in {ticks[-1] - ticks[0]:.0f} s")
     print(f"Peak memory: {max(sizes) / 1e6:.0f} MB")
     print(f"Longest stall: {1000 * gaps[-1]:.0f} ms")
     print(f"99% of stalls: under {1000 * gaps[-len(gaps) // 100]:.0f} ms")

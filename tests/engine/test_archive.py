@@ -14,8 +14,8 @@ from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment, save_experiment
 from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.simulation.segments import Moment
-from forgetlab_engine.simulation.state import RunState
 from forgetlab_engine.storage.archive import SavedResult, load_result, open_target, save_result
+from forgetlab_engine.storage.paused import state_entry, state_from
 from forgetlab_engine.study import Failure, Study, run_study
 
 EXPERIMENT = load_experiment("french-1991").only(["k0", "k2"]).changed({"runs": 3})
@@ -90,8 +90,8 @@ def test_watch_data_comes_back_exactly(tmp_path_factory, value):
 def test_a_paused_run_continues_from_the_file(study, tmp_path):
     first, second = (Simulation(EXPERIMENT.variants[1].setup, EXPERIMENT.seed, 1) for _ in "12")
     first.run_until(Moment(1, 7, 3))
-    save_result(SavedResult(EXPERIMENT, None, first.snapshot().to_plain()), tmp_path / "a")
-    second.restore(RunState.from_plain(load_result(tmp_path / "a").watch))
+    save_result(SavedResult(EXPERIMENT, None, state_entry(first.snapshot())), tmp_path / "a")
+    second.restore(state_from(load_result(tmp_path / "a").watch))
     second.run_until()
     assert list(second.state.readings.values()) == study.records(1).values[0, :-1].tolist()
 

@@ -1,4 +1,3 @@
-import json
 from itertools import product
 
 import numpy as np
@@ -6,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forgetlab_engine.models.network.settings import Backprop, Network
+from forgetlab_engine.models.network.network import Backprop, Network
 from oracles.network import PlainNetwork
 
 # Widths on either side of the kernel's blocks of 8.
@@ -71,7 +70,7 @@ def test_among_tied_units_the_earliest_are_sharpened():
 @pytest.mark.parametrize("sizes", [(3, 5, 2), (2, 17, 3), (3, 4, 3, 2)])
 def test_a_step_follows_the_gradient_of_half_the_squared_error(sizes):
     network, inputs, targets = random_network(sizes, 2, precision="double", learning_rate=1)
-    weights = network.state["weights"]
+    weights = network.planes["weights"]
 
     def loss(index, nudge):
         kept = weights[index]
@@ -88,25 +87,23 @@ def test_a_step_follows_the_gradient_of_half_the_squared_error(sizes):
 
 
 @pytest.mark.parametrize("precision", TOLERANCES)
-def test_mccloskey_and_cohens_printed_step(reference_data, precision):
-    text = (reference_data / "reference" / "mccloskey_cohen_text.json").read_text()
-    step = json.loads(text)["worked_example_pp111_114"]
-    printed, rate, inputs = step["printed"], step["learning_rate"], np.array([step["input"]])
-    settings = Backprop(learning_rate=rate, momentum=step["momentum"], precision=precision)
-    network = Network(settings, (2, 1, 2))
+def test_mccloskey_and_cohens_printed_step(precision):
+    """The worked example of McCloskey & Cohen (1989), pages 111 to 114."""
+    inputs = np.array([[1.0, 0.0]])
+    network = Network(Backprop(learning_rate=0.5, momentum=0.9, precision=precision), (2, 1, 2))
     lower, upper = network.weights()
-    lower[:, 0] = [*step["w_input_hidden"], step["bias_hidden"]]
-    upper[:] = [step["w_hidden_output"], step["bias_output"]]
-    lower_changes, upper_changes = network.by_layer(network.state["changes"])
-    upper_changes[0, 0] = step["previous_change_first_output_weight"]
+    lower[:, 0] = 1.93, -2.16, -0.11
+    upper[:] = [2.07, -2.03], [-0.86, 0.83]
+    lower_changes, upper_changes = network.state["changes_1"], network.state["changes_2"]
+    upper_changes[0, 0] = 0.071
     # The paper rounds at every stage.
-    assert network.codes(inputs)[0, 0] == pytest.approx(printed["hidden"], abs=0.006)
-    assert network.respond(inputs)[0] == pytest.approx(printed["output"], abs=0.006)
-    network.learn(inputs[0], np.array(step["target"]))
-    assert upper_changes[-1] / rate == pytest.approx(printed["delta_output"], abs=0.002)
-    assert lower_changes[-1, 0] / rate == pytest.approx(printed["delta_hidden"], abs=0.002)
-    assert upper_changes[0, 0] == pytest.approx(printed["change_first_output_weight"], abs=0.002)
-    assert upper[0, 0] == pytest.approx(printed["new_first_output_weight"], abs=0.006)
+    assert network.codes(inputs)[0, 0] == pytest.approx(0.86, abs=0.006)
+    assert network.respond(inputs)[0] == pytest.approx([0.71, 0.29], abs=0.006)
+    network.learn(inputs[0], np.array([0.9, 0.1]))
+    assert upper_changes[-1] / 0.5 == pytest.approx([0.039, -0.039], abs=0.002)
+    assert lower_changes[-1, 0] / 0.5 == pytest.approx(0.019, abs=0.002)
+    assert upper_changes[0, 0] == pytest.approx(0.081, abs=0.002)
+    assert upper[0, 0] == pytest.approx(2.15, abs=0.006)
 
 
 def test_the_single_precision_logistic_holds_over_its_whole_range():

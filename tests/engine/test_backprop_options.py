@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_equal
 
-from forgetlab_engine.models.network.settings import Backprop, Network
+from forgetlab_engine.models.network.network import Backprop, Network
 from oracles.network import PlainNetwork, answers_and_chances
 
 ACTIVATIONS, LOSSES = ["logistic", "tanh", "relu"], ["squared", "cross-entropy", "softmax"]
@@ -53,7 +53,7 @@ def assert_learns_tasks_like_the_oracle(network, random):
     ours, theirs = [network.respond(inputs), *network.weights()], [oracle.respond(inputs)]
     theirs += oracle.layers
     if network.settings.penalty != "none":
-        ours += network.by_layer(network.state["importance"])
+        ours += network.by_layer(network.planes["importance"])
         theirs += oracle.importance
     for found, expected in zip(ours, theirs, strict=True):
         assert_allclose(found, expected, tolerance, tolerance)
@@ -61,7 +61,7 @@ def assert_learns_tasks_like_the_oracle(network, random):
 
 def finite_differences(network, function):
     """Over the whole plane of weights, so the padding must have no slope either."""
-    weights, slopes = network.state["weights"], []
+    weights, slopes = network.planes["weights"], []
     real = np.zeros(len(weights))
     for layer in network.by_layer(real):
         layer[:] = 1
@@ -120,7 +120,7 @@ def test_fisher_information_is_the_expected_square_of_the_likelihoods_slope(acti
             expected += chance * slopes**2 / len(rows)
     network.end_task(rows, lambda: None)
     assert network.by_layer(expected)[0].max() > 1e-6
-    assert_allclose(network.state["importance"], expected, atol=1e-8)
+    assert_allclose(network.planes["importance"], expected, atol=1e-8)
 
 
 @pytest.mark.parametrize("precision", TOLERANCES)
@@ -190,6 +190,6 @@ def test_a_fisher_pass_can_be_stopped_between_pieces(updates_per_call):
         network.end_task(rows, lambda: next(once))
     assert_equal(network.state, before)
     network.end_task(rows, lambda: None)
-    ours = network.by_layer(network.state["importance"])
+    ours = network.by_layer(network.planes["importance"])
     for found, expected in zip(ours, oracle.fisher_information(rows), strict=True):
         assert_allclose(found, expected)

@@ -9,9 +9,10 @@ from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.patterns.pattern_set import slots_for
 from forgetlab_engine.rehearsal import Memory
 from forgetlab_engine.rehearsal.slot_items import combinations, distinct_outside, read_answers
-from forgetlab_engine.simulation import Moment, RunState
+from forgetlab_engine.simulation import Moment
+from forgetlab_engine.storage.paused import state_entry, state_from
 from oracles.network import PlainNetwork
-from oracles.small import SEQUENCE, STREAM, finished, readings_of, simulation_of
+from oracles.small import SEQUENCE, STREAM, all_weights, finished, readings_of, simulation_of
 
 SMALL = STREAM.changed({"rehearsal.kind": "consolidation", "rehearsal.draw_share": 0.45})
 EVEN = {f"rehearsal.favour_{reason}": False for reason in ("rare", "near", "fading")}
@@ -45,19 +46,19 @@ def weights_when_spoilt(experiment, spared):
         moment = Moment(1, step) if step < len(run.phases[1].items) else Moment(2)
         clean.run_until(moment)
         outside = ~run.patterns.mask(spared(clean.memory))
-        run.learner.aims[:] = np.where(outside[:, None], 0.37, clean.learner.aims)
+        run.learner.desired[:] = np.where(outside[:, None], 0.37, clean.learner.desired)
         run.patterns.targets[:] = np.where(outside[:, None], 0.37, clean.patterns.targets)
         if experiment.rehearsal.pseudo_inputs == "combined":
             run.learner.inputs[:] = np.where(outside[:, None], 0.37, clean.learner.inputs)
         run.run_until(moment)
     assert run.finished
-    return run.model.state["weights"]
+    return all_weights(run.model)
 
 
 @pytest.mark.parametrize("changes", VARIANTS, ids=str)
 def test_no_true_target_outside_the_batch_is_read(changes):
     experiment = SMALL.changed(changes)
-    expected = finished(experiment).model.state["weights"]
+    expected = all_weights(finished(experiment).model)
     assert np.array_equal(weights_when_spoilt(experiment, lambda one: one.batch), expected)
     assert not np.array_equal(weights_when_spoilt(experiment, lambda one: one.batch[1:]), expected)
 
@@ -134,7 +135,7 @@ def test_a_saved_half_run_ends_as_a_whole_one(changes):
     experiment = SMALL.changed(changes)
     first, second, whole = (make(experiment) for make in (simulation_of, simulation_of, finished))
     first.run_until(Moment(1, 5, 3))
-    second.restore(RunState.from_plain(first.snapshot().to_plain()))
+    second.restore(state_from(state_entry(first.snapshot())))
     second.run_until()
     np.testing.assert_equal(second.model.state, whole.model.state)
     np.testing.assert_equal(readings_of(second), readings_of(whole))

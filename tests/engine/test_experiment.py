@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forgetlab_engine.errors import SettingError
-from forgetlab_engine.experiment.files import from_toml, load_experiment, to_toml
+from forgetlab_engine.experiment.files import from_toml, load_experiment
 from forgetlab_engine.experiment.published import paper_named
 from forgetlab_engine.experiment.variants import setting_keys, value_of
-from oracles.small import RELEARNING, STREAM
+from oracles.small import RELEARNING, STREAM, to_toml
 
 FRENCH = load_experiment("french-1991")
 ACT = '[[interventions]]\nphase = "learn_a"\n'

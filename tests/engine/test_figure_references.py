@@ -4,11 +4,12 @@ import pytest
 
 from forgetlab_engine.charts.chart import Points
 from forgetlab_engine.errors import ForgetlabError
-from forgetlab_engine.experiment.files import from_toml, load_experiment, to_toml
+from forgetlab_engine.experiment.files import from_toml, load_experiment
 from forgetlab_engine.results.study_charts import declared_charts, measure_chart, standard_charts
 from forgetlab_engine.study import Study, run_study
 from forgetlab_engine.study.entries import LabelledStudy
 from forgetlab_engine.tables.summary import describe_study
+from oracles.small import to_toml
 
 ABAC = load_experiment("mccloskey-cohen-abac").changed({"runs": 2})
 

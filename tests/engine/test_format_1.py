@@ -49,15 +49,14 @@ def test_the_studies_hold_their_numbers_and_the_unfinished_one_goes_on(path):
 
 def test_the_paused_run_holds_its_weights_and_goes_on_to_what_the_study_recorded(path):
     saved = load_result(path)
-    playback = Playback(saved.experiment, saved.watch["run"])
-    playback.resume(saved.watch)
-    lane = playback.lanes[1]
-    assert (playback.moment, lane.run.state.updates) == ((2, 9, 1), 22)
+    playback = Playback.resumed(saved.experiment, saved.watch)
+    watched = playback.watched_runs[1]
+    assert (playback.moment, watched.run.state.updates) == ((2, 9, 1), 22)
     weights = [0.49383848905563354, -0.19428282976150513, -0.4080387353897095, -0.06905051320791245]
-    assert lane.run.model.weights()[1][0].tolist() == weights
+    assert watched.run.model.weights()[1][0].tolist() == weights
     playback.go_to(playback.axis.end)
     # Another processor may round differently.
-    assert readings_of(lane.run)["overlap"] == pytest.approx(0.302464259788394, rel=1e-3)
+    assert readings_of(watched.run)["overlap"] == pytest.approx(0.302464259788394, rel=1e-3)
 
 
 def test_a_study_goes_on_although_this_version_takes_other_measures(path):
@@ -98,15 +97,14 @@ def test_a_paused_run_of_each_kind_goes_on_to_what_its_study_recorded(name, tmp_
     saved = load_result(SAMPLES / "paused" / f"{name}.forgetlab")
     save_result(saved, tmp_path / "again.forgetlab")
     for result in saved, load_result(tmp_path / "again.forgetlab"):
-        playback = Playback(result.experiment, result.watch["run"])
-        playback.resume(result.watch)
+        playback = Playback.resumed(result.experiment, result.watch)
         assert 0 < playback.x < playback.axis.length
         playback.go_to(playback.axis.end)
-        for lane in playback.lanes:
-            variant = result.experiment.condition_names.index(lane.condition)
+        for watched in playback.watched_runs:
+            variant = result.experiment.condition_names.index(watched.condition)
             if not result.experiment.sweep:
                 recorded = result.study.records(variant)
-                ours = Records.of(lane.run)
+                ours = Records.of(watched.run)
                 np.testing.assert_allclose(ours.errors[0], recorded.errors[1], atol=1e-3)
         result.study.extend_to(3)
         assert run_study(result.study).finished == 3 * len(result.experiment.variants)

@@ -15,14 +15,15 @@ from forgetlab_engine import __version__, limits
 from forgetlab_engine.experiment.identity import identity
 from forgetlab_engine.patterns.random_associations import RandomAssociations
 from forgetlab_engine.playback.playback import Playback
-from forgetlab_engine.playback.replay_checks import watched_run_differs
+from forgetlab_engine.playback.replays import watched_run_differs
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.simulation import Moment, Simulation
 from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
 from forgetlab_engine.storage.folder import PROGRESS, RESULT, check_folder
 from forgetlab_engine.storage.journal import Journal
 from forgetlab_engine.study import Study, StudyProgress, progress, run_study
-from forgetlab_engine.study.provenance import INSTALLED, describe_versions
+from forgetlab_engine.study.provenance import INSTALLED
+from forgetlab_engine.tables.methods import describe_versions
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "format-1" / RESULT
 SMALL = forgetlab.load("french-1991", {"protocol.overtraining": 20}, runs=2, only=["k0", "k2"])
@@ -108,7 +109,7 @@ def test_only_a_failure_from_outside_the_setup_is_tried_again(tmp_path, monkeypa
 def test_a_watched_run_keeps_its_patterns_when_they_are_drawn_differently(tmp_path, monkeypatch):
     first, build = Playback(SMALL, 1), RandomAssociations.build
     first.go_to(Moment(1, 5))
-    save_result(SavedResult(SMALL, None, first.to_plain()), tmp_path / RESULT)
+    save_result(SavedResult(SMALL, None, first.paused()), tmp_path / RESULT)
     first.go_to(first.axis.end)
     monkeypatch.setattr(RandomAssociations, "build", lambda own, _: build(own, Streams(9, 9)))
     saved = load_result(tmp_path / RESULT).watch
@@ -116,11 +117,15 @@ def test_a_watched_run_keeps_its_patterns_when_they_are_drawn_differently(tmp_pa
     for _ in range(2):
         second = Playback(SMALL, 1)
         second.resume(saved)
-        saved = second.to_plain()
+        saved = second.paused()
     second.go_to(Moment(0))
     second.go_to(second.axis.end)
-    np.testing.assert_equal(second.lanes[1].patterns.inputs, first.lanes[1].patterns.inputs)
-    np.testing.assert_equal(second.lanes[1].run.model.weights(), first.lanes[1].run.model.weights())
+    np.testing.assert_equal(
+        second.watched_runs[1].patterns.inputs, first.watched_runs[1].patterns.inputs
+    )
+    np.testing.assert_equal(
+        second.watched_runs[1].run.model.weights(), first.watched_runs[1].run.model.weights()
+    )
 
 
 def test_a_runs_share_counts_epochs_against_their_caps():

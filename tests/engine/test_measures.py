@@ -40,9 +40,9 @@ def test_savings_can_be_negative_and_one_code_has_no_overlap():
 def test_each_scoring_rule_matches_its_definition(rule):
     patterns = Syllables().build(Streams(1, 1))
     targets = patterns.targets.astype(float)
-    aims, random = 0.1 + 0.8 * targets, np.random.default_rng(1)
-    outputs = aims + random.normal(size=aims.shape) * random.uniform(0, 0.5, (216, 1))
-    gaps = np.abs(outputs - aims)
+    desired, random = 0.1 + 0.8 * targets, np.random.default_rng(1)
+    outputs = desired + random.normal(size=desired.shape) * random.uniform(0, 0.5, (216, 1))
+    gaps = np.abs(outputs - desired)
     slots = slice(0, 6), slice(6, 16), slice(16, 22)
     expected = {
         "tolerance": gaps.max(axis=1) <= 0.2,
@@ -51,10 +51,10 @@ def test_each_scoring_rule_matches_its_definition(rule):
             all(target[slot][output[slot].argmax()] for slot in slots)
             for output, target in zip(outputs, targets, strict=True)
         ],
-        "best-match": distance.cdist(outputs, aims).argmin(axis=1) == np.arange(216),
+        "best-match": distance.cdist(outputs, desired).argmin(axis=1) == np.arange(216),
     }[rule]
     assert 0 < np.mean(expected) < 1
-    scorer = Scorer(Scoring(rule=rule), patterns, aims)
+    scorer = Scorer(Scoring(rule=rule), patterns, desired)
     goodness = ((2 * targets - 1) * (2 * outputs - 1)).mean(axis=1)
     np.testing.assert_allclose(
         scorer(outputs), [gaps.max(1), expected, gaps.mean(1), (gaps**2).sum(1), goodness]

@@ -16,7 +16,15 @@ from forgetlab_engine.storage.archive import SavedResult, load_result, save_resu
 from forgetlab_engine.views import VIEWS
 from forgetlab_engine.views.watcher import Watcher
 from oracles.network import PlainNetwork
-from oracles.small import RELEARNING, SEQUENCE, STREAM, finished, readings_of, simulation_of
+from oracles.small import (
+    RELEARNING,
+    SEQUENCE,
+    STREAM,
+    all_weights,
+    finished,
+    readings_of,
+    simulation_of,
+)
 
 PROTOCOLS = {
     "sequence": SEQUENCE.changed({"protocol.savings_cycles": 20}),
@@ -78,9 +86,9 @@ def test_each_task_ends_once_with_its_own_items_and_teaching_by_hand_is_none(pro
 @every_penalty
 @every_protocol
 def test_a_penalty_changes_a_run_only_if_it_has_strength(protocol, penalty):
-    plain = finished(PROTOCOLS[protocol]).model.state["weights"]
-    assert_equal(finished(penalised(protocol, penalty, 0)).model.state["weights"], plain)
-    assert (finished(penalised(protocol, penalty)).model.state["weights"] != plain).any()
+    plain = all_weights(finished(PROTOCOLS[protocol]).model)
+    assert_equal(all_weights(finished(penalised(protocol, penalty, 0)).model), plain)
+    assert (all_weights(finished(penalised(protocol, penalty)).model) != plain).any()
 
 
 @every_penalty
@@ -112,11 +120,11 @@ def test_a_run_rewinds_and_is_saved_exactly(protocol, penalty, tmp_path):
     first.load(experiment)
     for share in 1, 0.1, 0.7:
         advance(first, share)
-    save_result(SavedResult(experiment, watch=first.playback.to_plain()), tmp_path / "a.forgetlab")
+    save_result(SavedResult(experiment, watch=first.playback.paused()), tmp_path / "a.forgetlab")
     saved = load_result(tmp_path / "a.forgetlab")
     second.resume(saved.experiment, saved.watch)
     advance(second, 1)
-    assert_equal(outcome(second.playback.lanes[0].run), outcome(finished(experiment)))
+    assert_equal(outcome(second.playback.watched_runs[0].run), outcome(finished(experiment)))
 
 
 @every_penalty
@@ -168,10 +176,8 @@ def test_a_deep_network_learns_from_its_initial_weights_and_is_drawn(activation)
     watcher = Watcher()
     watcher.load(with_model(DIGITS, deep))
     advance(watcher, 1)
-    assert all(
-        chart.panels or chart.caption for chart in watcher.frame(VIEWS, selected=1).charts.values()
-    )
-    readings = readings_of(watcher.playback.lanes[0].run)
+    assert all(chart.panels for chart in watcher.frame(VIEWS, selected=1).charts.values())
+    readings = readings_of(watcher.playback.watched_runs[0].run)
     assert readings["first_learning"] > 0.8
     assert 0 < readings["overlap"] < 1
     assert 0 < readings["similarity"] < 1

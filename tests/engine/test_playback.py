@@ -8,13 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forgetlab_engine.errors import DivergenceError
-from forgetlab_engine.experiment.files import from_toml, load_experiment, to_toml
+from forgetlab_engine.experiment.files import from_toml, load_experiment
 from forgetlab_engine.playback import spread
 from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.simulation import END, START, Simulation
 from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
 from forgetlab_engine.study import Records, Study, run_study
 from forgetlab_engine.views.watcher import Watcher
+from oracles.small import to_toml
 
 SHORT = {"protocol.max_epochs": 150, "watch.run": 3, "runs": 3}
 FRENCH = (
@@ -70,9 +71,9 @@ def undisturbed(toml):
 def assert_matches_study(playback):
     playback.go_to(END)
     study, _ = undisturbed(to_toml(playback.experiment))
-    for number, lane in enumerate(playback.lanes):
+    for number, watched in enumerate(playback.watched_runs):
         expected = study.records(number).select([playback.run - 1]).arrays()
-        for name, array in Records.of(lane.run).arrays().items():
+        for name, array in Records.of(watched.run).arrays().items():
             np.testing.assert_array_equal(array, expected[name], err_msg=name)
 
 
@@ -84,8 +85,8 @@ def test_moving_about_changes_neither_results_nor_history(experiment, hows):
     for how in hows:
         move(playback, how)
     assert_matches_study(playback)
-    for lane, other in zip(playback.lanes, straight.lanes, strict=True):
-        np.testing.assert_equal(lane.history, other.history)
+    for watched, other in zip(playback.watched_runs, straight.watched_runs, strict=True):
+        np.testing.assert_equal(watched.history, other.history)
 
 
 @pytest.mark.parametrize("experiment", [FRENCH, STREAM, BY_HAND])
@@ -95,10 +96,10 @@ def test_rewinding_gives_the_weights_of_that_moment(experiment, share):
     playback = Playback(experiment, 3)
     playback.go_to(END)
     move(playback, share)
-    for lane in playback.lanes:
-        fresh = Simulation(lane.run.setup, experiment.seed, 3)
+    for watched in playback.watched_runs:
+        fresh = Simulation(watched.run.setup, experiment.seed, 3)
         fresh.run_until(playback.moment)
-        np.testing.assert_equal(lane.run.model.state, fresh.model.state)
+        np.testing.assert_equal(watched.run.model.state, fresh.model.state)
 
 
 @every_experiment
@@ -106,7 +107,7 @@ def test_a_paused_run_is_saved_restored_and_continued_exactly(experiment, tmp_pa
     playback = Playback(experiment, 3)
     for how in 0.45, "epoch", "pattern", "pattern":
         move(playback, how)
-    save_result(SavedResult(experiment, None, playback.to_plain()), tmp_path / "paused.forgetlab")
+    save_result(SavedResult(experiment, None, playback.paused()), tmp_path / "paused.forgetlab")
     saved, watcher = load_result(tmp_path / "paused.forgetlab"), Watcher()
     watcher.resume(saved.experiment, saved.watch)
     assert watcher.playback.moment == playback.moment
@@ -118,10 +119,10 @@ def test_steps_are_one_pattern_one_epoch_and_one_phase():
     trained = []
     for how in "pattern", "pattern", "epoch", "epoch":
         move(playback, how)
-        trained.append({lane.run.state.updates for lane in playback.lanes})
+        trained.append({watched.run.state.updates for watched in playback.watched_runs})
     assert trained == [{1}, {2}, {11}, {22}]
     move(playback, "phase")
-    assert all(list(lane.run.state.items) == ["learn"] for lane in playback.lanes)
+    assert all(list(watched.run.state.items) == ["learn"] for watched in playback.watched_runs)
 
 
 @every_experiment
@@ -136,12 +137,12 @@ def test_every_step_moves_on(experiment):
 
 
 def test_conditions_start_from_the_same_weights():
-    plain, sharpened = (lane.run.model.weights() for lane in Playback(FRENCH, 3).lanes)
+    plain, sharpened = (watched.run.model.weights() for watched in Playback(FRENCH, 3).watched_runs)
     np.testing.assert_equal(plain, sharpened)
 
 
 def test_a_short_phase_is_as_wide_as_a_long_one():
-    widths = [slot.right - slot.left for slot in Playback(FRENCH, 1).axis.slots]
+    widths = [slot.right - slot.left for slot in Playback(FRENCH, 1).axis.stretches]
     assert widths == pytest.approx([1] * 5)
 
 

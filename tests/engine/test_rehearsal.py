@@ -3,9 +3,18 @@ import pytest
 
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.rehearsal import Memory
-from forgetlab_engine.simulation import Moment, RunState
+from forgetlab_engine.simulation import Moment
+from forgetlab_engine.storage.paused import state_entry, state_from
 from oracles.network import PlainNetwork
-from oracles.small import RELEARNING, SEQUENCE, STREAM, finished, readings_of, simulation_of
+from oracles.small import (
+    RELEARNING,
+    SEQUENCE,
+    STREAM,
+    all_weights,
+    finished,
+    readings_of,
+    simulation_of,
+)
 
 KINDS = ["random", "sweep", "random-pseudo", "sweep-pseudo"]
 
@@ -58,11 +67,11 @@ def test_pseudorehearsal_never_reads_an_old_target(kind, inputs, tables):
     experiment = STREAM.changed({"rehearsal.kind": kind, "rehearsal.pseudo_inputs": inputs})
     spoilt = simulation_of(experiment)
     spoilt.run_until(Moment(1))
-    for table in (spoilt.learner.aims, spoilt.learner.inputs)[:tables]:
+    for table in (spoilt.learner.desired, spoilt.learner.inputs)[:tables]:
         table[spoilt.memory.seen] = 0.5
     spoilt.run_until()
-    expected = finished(experiment).model.state["weights"]
-    np.testing.assert_array_equal(spoilt.model.state["weights"], expected)
+    expected = all_weights(finished(experiment).model)
+    np.testing.assert_array_equal(all_weights(spoilt.model), expected)
 
 
 def test_a_pool_too_small_for_the_batch_is_refused():
@@ -83,7 +92,7 @@ def test_a_saved_half_run_ends_as_a_whole_one(base, bias, kind):
         finished(experiment),
     )
     first.run_until(Moment(2 if base is RELEARNING else 1, 2, 1))
-    second.restore(RunState.from_plain(first.snapshot().to_plain()))
+    second.restore(state_from(state_entry(first.snapshot())))
     second.run_until()
     np.testing.assert_equal(second.model.state, whole.model.state)
     np.testing.assert_equal(readings_of(second), readings_of(whole))

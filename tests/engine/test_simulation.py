@@ -10,9 +10,18 @@ from forgetlab_engine.errors import DivergenceError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.rehearsal import Bout, Rehearsal
-from forgetlab_engine.simulation import END, Intervention, Moment, RunState, Simulation, Stopped
+from forgetlab_engine.simulation import END, Intervention, Moment, Simulation, Stopped
 from forgetlab_engine.simulation.segments import curve_steps
-from oracles.small import RELEARNING, SEQUENCE, STREAM, finished, readings_of, simulation_of
+from forgetlab_engine.storage.paused import state_entry, state_from
+from oracles.small import (
+    RELEARNING,
+    SEQUENCE,
+    STREAM,
+    all_weights,
+    finished,
+    readings_of,
+    simulation_of,
+)
 
 
 class Sweep(Rehearsal):
@@ -56,7 +65,7 @@ def interventions(draw, setup):
 
 
 def everything_in(simulation):
-    return simulation.snapshot().to_plain()
+    return state_entry(simulation.snapshot())
 
 
 @pytest.mark.parametrize("name", SETUPS)
@@ -79,7 +88,7 @@ def test_however_a_run_is_advanced_its_numbers_are_the_same(name, data, run, pat
             wandering.restore(past[step % len(past)])
         else:
             plain, wandering = everything_in(wandering), Simulation(setup, 1, run)
-            wandering.restore(RunState.from_plain(plain))
+            wandering.restore(state_from(plain))
             assert wandering.moment == now
         wandering.track_means()
         wandering.last_item()
@@ -192,7 +201,7 @@ def test_conditions_share_patterns_and_weights_run_for_run(preset):
         simulation = Simulation(variant.setup, seed, run)
         patterns = simulation.patterns
         drawn = np.hstack([patterns.inputs, patterns.targets])[simulation.plan.order]
-        return drawn.tobytes(), simulation.model.state["weights"].tobytes()
+        return drawn.tobytes(), all_weights(simulation.model).tobytes()
 
     variants = load_experiment(preset).variants
     assert len({start(variant, 1, 1) for variant in variants}) == 1

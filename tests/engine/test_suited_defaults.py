@@ -7,9 +7,9 @@ import pytest
 
 import forgetlab
 from forgetlab import Experiment, SettingError
-from forgetlab_engine.experiment.files import load_experiment, to_toml
+from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.tables.methods import methods_paragraph
-from oracles.small import finished, readings_of, simulation_of
+from oracles.small import finished, readings_of, simulation_of, to_toml
 
 
 def bits(items, units, seed=0):

@@ -13,6 +13,7 @@ from forgetlab_engine.results.study_charts import declared_charts, standard_char
 from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.simulation.segments import Moment
 from forgetlab_engine.study import Study, run_study
+from oracles.small import all_weights
 
 SMALL = {
     "patterns": {"kind": "digits", "tasks": "permuted", "task_count": 3, "taught": 8},
@@ -74,7 +75,7 @@ def test_savings_come_from_copies_and_change_nothing_else():
     probed = simulation(Experiment.parse(SMALL).changed(probe))
     without, found = readings(plain), readings(probed)
     assert without.items() < found.items()
-    assert np.array_equal(plain.model.state["weights"], probed.model.state["weights"])
+    assert np.array_equal(all_weights(plain.model), all_weights(probed.model))
     alone = {"protocol.stop_when_learned": True, "protocol.criterion": 0.3}
     first = readings(
         simulation(Experiment.parse(SMALL).changed(alone | {"protocol.max_epochs": 200}))

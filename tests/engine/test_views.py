@@ -8,11 +8,12 @@ from forgetlab_engine.charts.figures import FigureStyle, figure_png
 from forgetlab_engine.charts.picking import Pick, pick
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.files import from_toml, load_experiment, to_toml
+from forgetlab_engine.experiment.files import from_toml, load_experiment
 from forgetlab_engine.simulation import END, Moment, Simulation
 from forgetlab_engine.views import VIEWS, check_views
 from forgetlab_engine.views.watcher import Watcher
 from forgetlab_resources import presets
+from oracles.small import to_toml
 
 FRENCH = load_experiment("french-1991").changed({"watch.run": 2})
 STREAM = load_experiment("gray-wiles-1996").changed({"watch.run": 2})
@@ -105,9 +106,9 @@ def test_curves_end_at_the_runs_own_errors():
 def test_weight_changes_count_from_the_mark():
     watcher = watching(FRENCH, 0.1)
     watcher.toggle_mark()
-    before = watcher.playback.lanes[0].run.model.weights()[0].copy()
+    before = watcher.playback.watched_runs[0].run.model.weights()[0].copy()
     assert not any(len(links.x) for links in layers(chart_of(watcher, "changes").panels[0], Links))
-    after = seek(watcher, 0.5).playback.lanes[0].run.model.weights()[0]
+    after = seek(watcher, 0.5).playback.watched_runs[0].run.model.weights()[0]
     rows = [row for row in chart_of(watcher, "changes").table().rows if row[:2] == ("k0", 1)]
     np.testing.assert_array_equal([row[-1] for row in rows], (after - before).ravel())
 
@@ -116,7 +117,7 @@ def test_the_most_active_units_are_marked_as_sharpened():
     watcher = watching(FRENCH, 0.3)
     panels = chart_of(watcher, "network", selected=4).panels
     plain, sharpened = (next(p for p in layers(panel, Points) if p.hollow) for panel in panels)
-    code = watcher.playback.lanes[1].run.codes(np.array([4]))[0]
+    code = watcher.playback.watched_runs[1].run.codes(np.array([4]))[0]
     assert len(plain.y) == 0
     assert set((sharpened.y * 8).astype(int)) == set(code.argsort()[-2:])
 
@@ -124,15 +125,15 @@ def test_the_most_active_units_are_marked_as_sharpened():
 def test_a_click_on_a_row_picks_its_item():
     watcher = watching(FRENCH, 0.3)
     panel = chart_of(watcher, "codes").panels[0]
-    y = watcher.playback.lanes[0].blocks[0].centres()[6]
-    activation = watcher.playback.lanes[0].run.codes(np.array([6]))[0, 2]
+    y = watcher.playback.watched_runs[0].blocks[0].centres()[6]
+    activation = watcher.playback.watched_runs[0].run.codes(np.array([6]))[0, 2]
     assert pick(panel, 3, y, (0.01, 0.01)) == Pick(item=6, value=activation)
 
 
 def test_an_exception_not_yet_taught_is_said_with_the_wrong_vowel():
     watcher = watching(STREAM)
     watcher.playback.go_to(Moment(1))
-    run = watcher.playback.lanes[0].run
+    run = watcher.playback.watched_runs[0].run
     later = run.plan.phases[1].items
     item = int(later[run.patterns.in_group("irregular")[later]][0])
     chart = chart_of(watcher, "item", item)
@@ -148,8 +149,8 @@ def test_the_batch_view_says_what_left_and_why():
     watcher = watching(STREAM, 1)
     recency, error = chart_of(watcher, "batch").panels
     assert recency.title.endswith("it was the oldest") and error.title.endswith("best learned")
-    for panel, lane in zip((recency, error), watcher.playback.lanes, strict=True):
-        held = lane.run.patterns.in_group("irregular")[lane.run.memory.batch].sum()
+    for panel, watched in zip((recency, error), watcher.playback.watched_runs, strict=True):
+        held = watched.run.patterns.in_group("irregular")[watched.run.memory.batch].sum()
         assert layers(panel, Span)[0].title == f"In the batch: 108, with {held} irregular"
 
 
@@ -162,8 +163,10 @@ def test_the_map_is_steady_and_keeps_near_codes_near():
     before = places()
     watcher.step("pattern")
     assert abs(places() - before).max() < 0.1
-    lane = watcher.playback.lanes[0]
-    codes = lane.run.codes(np.concatenate([lane.followed[block.rows] for block in lane.blocks]))
+    watched = watcher.playback.watched_runs[0]
+    codes = watched.run.codes(
+        np.concatenate([watched.followed[block.rows] for block in watched.blocks])
+    )
     left, sizes, _ = np.linalg.svd(codes - codes.mean(axis=0), full_matrices=False)
     layouts = codes, places(), (left * sizes)[:, :2]
     apart = [np.linalg.norm(at[:, None] - at, axis=2).ravel() for at in layouts]
@@ -173,7 +176,7 @@ def test_the_map_is_steady_and_keeps_near_codes_near():
 
 def test_taught_exceptions_move_away_on_the_map():
     watcher = watching(STREAM)
-    run = watcher.playback.lanes[0].run
+    run = watcher.playback.watched_runs[0].run
     odd, first = run.patterns.in_group("irregular"), run.patterns.mask(run.plan.phases[0].items)
 
     def heights():

@@ -99,8 +99,10 @@ class PlainNetwork:
         if self.previous is not None:
             last_hidden, last_bits = self.previous
             push = np.mean(bits != last_bits) * self.settings.context_bias
-            aim = np.where(hidden >= last_hidden, hidden + push * (1 - hidden), hidden * (1 - push))
-            self._pull_hidden(inputs, hidden, aim)
+            desired_outputs = np.where(
+                hidden >= last_hidden, hidden + push * (1 - hidden), hidden * (1 - push)
+            )
+            self._pull_hidden(inputs, hidden, desired_outputs)
         self.previous = hidden, bits
 
     def _sharpen(self, inputs):
@@ -110,8 +112,8 @@ class PlainNetwork:
         sharpened[winners] = hidden[winners] + settings.sharpening_factor * (1 - hidden[winners])
         self._pull_hidden(inputs, hidden, sharpened)
 
-    def _pull_hidden(self, inputs, hidden, aim):
-        settings, error = self.settings, aim - hidden
+    def _pull_hidden(self, inputs, hidden, desired_outputs):
+        settings, error = self.settings, desired_outputs - hidden
         if settings.sharpening_uses_slope:
             error *= hidden * (1 - hidden)
         if settings.sharpening_uses_rate:

@@ -1,6 +1,6 @@
 """Whole runs as straight-line loops.
 
-They take the engine's random draws (patterns, weights, arrivals and epoch orders) and nothing else.
+They take the engine's patterns, initial weights and seeds, and nothing else.
 """
 
 from itertools import combinations
@@ -9,23 +9,42 @@ from zlib import crc32
 import numpy as np
 
 from forgetlab_engine.randomness import Purpose
-from forgetlab_engine.simulation.order_kernel import fill_orders
 from oracles.network import PlainNetwork
+
+_GOLDEN, _WORD = 0x9E3779B97F4A7C15, 2**64
+
+
+def split_mix(bits):
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
+        bits = (bits % _WORD ^ bits % _WORD >> shift) * factor % _WORD
+    return bits ^ bits >> 31
+
+
+def shuffled(items, key, bout, epoch):
+    """Fisher and Yates's shuffle, inside out."""
+    counter, order = split_mix(split_mix(key + bout * _GOLDEN) + epoch * _GOLDEN), []
+    for count, item in enumerate(items, 1):
+        place = (split_mix(counter + count * _GOLDEN) >> 32) * count >> 32
+        order.append(item)
+        order[place], order[-1] = item, order[place]
+    return order
 
 
 class PlainRun:
     def __init__(self, unstarted):
         self.setup, self.patterns = unstarted.setup, unstarted.patterns
-        self.key = unstarted.streams.key(Purpose.ORDER)
-        self.arrivals = unstarted.plan.order.tolist()
+        self.key = int(unstarted.streams.key(Purpose.ORDER))
+        self.arrivals = (
+            unstarted.streams.generator(Purpose.ARRIVALS).permutation(len(self.patterns)).tolist()
+        )
         self.initial = [layer.copy() for layer in unstarted.model.weights()]
         self.network = PlainNetwork(self.initial, self.setup.model)
         margin = self.setup.model.target_margin
-        self.aims = np.where(self.patterns.targets > 0.5, 1 - margin, margin)
+        self.desired = np.where(self.patterns.targets > 0.5, 1 - margin, margin)
         self.updates = 0
 
     def gaps(self, items):
-        return np.abs(self.network.respond(self.patterns.inputs[items]) - self.aims[items])
+        return np.abs(self.network.respond(self.patterns.inputs[items]) - self.desired[items])
 
     def share_correct(self, items):
         return np.mean(self.gaps(items).max(axis=1) <= self.setup.scoring.tolerance)
@@ -35,12 +54,8 @@ class PlainRun:
         for epoch in range(most):
             if epoch >= least and self.gaps(items).max() <= self.setup.protocol.criterion:
                 return epoch
-            order = np.empty((1, len(items)), np.int64)
-            fill_orders(
-                self.key ^ np.uint64(crc32(phase.encode())), bout, epoch, len(items), 0, order
-            )
-            for item in np.array(items)[order[0]]:
-                self.network.present(self.patterns.inputs[item], self.aims[item])
+            for item in shuffled(items, self.key ^ crc32(phase.encode()), bout, epoch):
+                self.network.present(self.patterns.inputs[item], self.desired[item])
                 self.updates += 1
         return most
 

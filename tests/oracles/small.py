@@ -1,5 +1,8 @@
 """Experiments small enough for the oracles and for property tests."""
 
+import numpy as np
+import tomlkit
+
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.simulation import Simulation
 
@@ -59,3 +62,11 @@ def finished(experiment, run=1):
 
 def readings_of(simulation):
     return {measure.name: value for measure, value in simulation.state.readings.items()}
+
+
+def to_toml(experiment):
+    return tomlkit.dumps(experiment.as_table())
+
+
+def all_weights(model):
+    return np.concatenate([layer.ravel() for layer in model.weights()])

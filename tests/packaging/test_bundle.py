@@ -183,12 +183,12 @@ def test_the_command_line(user):
     assert [line.split()[0] for line in succeed(user, "presets").splitlines()] == list(presets())
     succeed(user, "run", "french-1991", "--runs", "4", "--out", "results")
     assert {".png", ".svg", ".pdf"} <= {one.suffix for one in (user.home / "results").rglob("*")}
-    for arguments, mend in [
+    for arguments, advice in [
         ((*SMALL_STUDY, "--out", "x", "--scheduler=tcp://127.0.0.1:1"), "standalone program"),
         (("open", "french-1991"), "DISPLAY is not set"),
     ]:
         refused = user.run(*arguments)
-        assert (refused.returncode, mend in refused.stderr) == (2, True)
+        assert (refused.returncode, advice in refused.stderr) == (2, True)
 
 
 def test_workbooks_and_old_encodings_are_read(user):

@@ -61,7 +61,7 @@ def test_errors_are_taken_before_the_feedback():
     experiment = forgetlab.load("alcove-six-types", {"protocol.blocks": 3}, only="type4")
     run, errors = simulation_of(experiment), []
     for item in run.plan.phases[0].items:
-        inputs, target = run.learner.inputs[item], run.learner.aims[item]
+        inputs, target = run.learner.inputs[item], run.learner.desired[item]
         errors.append(1 - run.model.respond(inputs[None])[0] @ target)
         run.model.learn(inputs, target)
     readings = readings_of(finished(experiment))

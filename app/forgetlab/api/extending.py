@@ -44,8 +44,11 @@ def register(kind: type[P]) -> type[P]:
 
 
 def _add(registry: Registry[Any], kind: type[Part]) -> None:
-    name, own = kind.__name__, vars(kind)
-    if not re.fullmatch(r"[a-z][a-z0-9_-]*", str(own.get("kind", ""))) or "label" not in own:
+    name, members = kind.__name__, vars(kind)
+    if (
+        not re.fullmatch(r"[a-z][a-z0-9_-]*", str(members.get("kind", "")))
+        or "label" not in members
+    ):
         raise ForgetlabError(
             f'{name} needs a name for files in small letters, such as kind = "my-rule", and one '
             'for the window, such as label = "My rule".'

@@ -45,8 +45,8 @@ def load(
     if not isinstance(target, Experiment):
         target = open_target(target, Repairs(changes, names)).experiment
     # Picked before the changes, which need not suit the rest, and after, as they may add one.
-    kept = [name for name in names if name in target.condition_names]
-    experiment = target.only(kept) if kept else target
+    known = [name for name in names if name in target.condition_names]
+    experiment = target.only(known) if known else target
     if changes:
         experiment = experiment.changed(changes)
     return experiment.only(names) if names else experiment
@@ -79,7 +79,7 @@ def save(experiment: Experiment, path: str | Path) -> None:
 def read_patterns(files: Any, **options: Any) -> OwnPatterns:
     """Patterns for the setting "patterns". The arguments are the keys of a [patterns] table."""
     source = OwnPatterns.parse({"files": files, **options}, "patterns")
-    _warn_of(source.content.notes)
+    _warn_of(source.reading_notes)
     return source
 
 

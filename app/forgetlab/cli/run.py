@@ -85,7 +85,6 @@ def run_command(
     """
     from forgetlab.api.functions import load
     from forgetlab_engine.experiment.files import parse_assignment
-    from forgetlab_engine.experiment.own_patterns import OwnPatterns
     from forgetlab_engine.storage import weights as exports
     from forgetlab_engine.storage.folder import PROGRESS, check_folder, folder_files, write_folder
     from forgetlab_engine.storage.journal import Journal
@@ -108,9 +107,8 @@ def run_command(
         written.append(path)
         exports.check_destination(path, reads)
         exports.check_run(experiment, of_run)
-    if isinstance(experiment.patterns, OwnPatterns):
-        for note in experiment.patterns.content.notes:
-            click.echo(f"Note: {note}", err=True)
+    for note in experiment.patterns.reading_notes:
+        click.echo(f"Note: {note}", err=True)
     study = check_folder(out, experiment, overwrite=overwrite, reads=reads) or Study(experiment)
     study.only_learned = only_learned
     if study.finished:
@@ -122,12 +120,12 @@ def run_command(
         write_folder(study, out, figures=figures, overwrite=overwrite, reads=reads, helpers=helpers)
         click.echo(f"{describe_study(study)}\n\nThe results are in {out}")
     if study.failures:
-        kept = f"The other runs are kept, and {out / 'failures.csv'} lists these."
-        ending = kept if study.finished else "Nothing was written."
+        kept_note = f"The other runs are kept, and {out / 'failures.csv'} lists these."
+        ending = kept_note if study.finished else "Nothing was written."
         click.echo(f"Error: {describe_failures(study)}\n{ending}", err=True)
     if problem:
-        kept = " The finished runs are kept, and the same command does the rest."
-        raise ForgetlabError(f"{problem}{kept if study.finished else ''}")
+        kept_note = " The finished runs are kept, and the same command does the rest."
+        raise ForgetlabError(f"{problem}{kept_note if study.finished else ''}")
     if not study.is_complete:
         again = "The same command, without --overwrite," if overwrite else "The same command"
         rest = f" {again} does the rest." if study.finished else ""

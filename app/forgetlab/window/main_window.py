@@ -1,61 +1,23 @@
-"""The main window. It holds the parts and connects them."""
+"""The main window. It connects the parts."""
 
 from pathlib import Path
 
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import (
-    QMainWindow,
-)
 
-from forgetlab.window.document import Document
-from forgetlab.window.exporting.menu import ExportMenu
-from forgetlab.window.importing.importer import Importer
-from forgetlab.window.lessons.panel import LessonPanel
-from forgetlab.window.panels.experiment_panel import ExperimentPanel
-from forgetlab.window.shell.appearance import Appearance
 from forgetlab.window.shell.bars import build_menus, build_toolbar
 from forgetlab.window.shell.director import Director
-from forgetlab.window.shell.files import Files
-from forgetlab.window.shell.modes import Modes
-from forgetlab.window.shell.recovery import Recovery
+from forgetlab.window.shell.parts import Parts
 from forgetlab.window.shell.replay_check import ReplayCheck
 from forgetlab.window.shell.space_bar import SpaceBar
-from forgetlab.window.shell.workspace import Workspace
-from forgetlab.window.study.controls import StudyControls
-from forgetlab.window.study.page import StudyPage
-from forgetlab.window.study.replay import Replays
-from forgetlab.window.study.study_list import Shelf
-from forgetlab.window.watch.by_hand import ByHand
-from forgetlab.window.watch.controls import WatchControls
-from forgetlab.window.watch.inspector import Inspector
-from forgetlab.window.watch.page import WatchPage
 from forgetlab.window.watch.player import Player
 from forgetlab.window.widgets.jobs import end_jobs
-from forgetlab.window.widgets.toast import Toast
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.storage.archive import SavedResult
 
 
-class MainWindow(QMainWindow):
+class MainWindow(Parts):
     def __init__(self, saved: SavedResult, target: str | Path) -> None:
-        super().__init__()
-        self.document, self.player = Document(self, saved.experiment), Player(self)
-        self.controls = WatchControls(self, self.document, self.player)
-        self.shelf, self.replays = Shelf(self), Replays(self, self.document, self.player)
-        self.files = Files(self, self.document, self.player, self.shelf)
-        self.recovery = Recovery(self, self.document, self.shelf, self.files)
-        self.appearance, self.toast = Appearance(self), Toast(self)
-        self.panel, self.watch = ExperimentPanel(saved.experiment), WatchPage(self.player)
-        self.study = StudyPage(self.document, self.shelf)
-        self.study_controls = StudyControls(self, self.study.plan, self.shelf)
-        self.modes = Modes(self.watch, self.study)
-        self.setCentralWidget(self.modes)
-        self.inspector, self.lessons = Inspector(self.player), LessonPanel()
-        self.by_hand = ByHand(self.document, self.player)
-        pages = {"Item": self.inspector, "Teach": self.by_hand, "Lessons": self.lessons}
-        self.workspace = Workspace(self, self.panel, pages, self.watch)
-        self.exports = ExportMenu(self, self.modes, self.player, self.shelf)
-        self.importer = Importer(self, self.document, self.player)
+        super().__init__(saved.experiment)
         build_menus(self)
         build_toolbar(self)
         SpaceBar(self)
@@ -66,13 +28,6 @@ class MainWindow(QMainWindow):
         self.workspace.restore()
         self._show_mode()
         self.watch.timeline.setFocus()
-
-    def edit(self, experiment: Experiment, what: str) -> None:
-        self.document.edit(self.controls.keeping_run(experiment), what)
-
-    def ask_for_lesson(self) -> None:
-        self.workspace.show_page(self.lessons)
-        self.lessons.ask_and_open()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.files.may_close():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,3 +28,45 @@ def round_steps(low: float, high: float, most: int) -> list[float]:
     power = 10 ** math.floor(math.log10((high - low) / most))
     step = next(n * power for n in (1, 2, 5, 10) if n * power * most >= high - low)
     return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+class StepScale(NamedTuple):
+    """A phase's steps, from 0 to `most`, as shares of its width.
+
+    Unless they are `even`, they are spaced logarithmically. That stretches the first few updates,
+    where forgetting happens.
+    """
+
+    most: int
+    even: bool
+
+    def share(self, steps: Any) -> Any:
+        return steps / self.most if self.even else np.log1p(steps) / math.log1p(self.most)
+
+    def steps_at(self, share: float) -> float:
+        return share * self.most if self.even else (1 + self.most) ** share - 1
+
+    def ticks(self, *, has_room: bool = False) -> dict[int, str]:
+        """By step, from 0 to short of the end, where the next phase's would be."""
+        if self.even:
+            steps = list(map(int, round_steps(0, self.most, min(6, self.most))))
+        elif self.most < (10_000 if has_room else 11):
+            steps = [0, *(digit * 10**power for power in range(4) for digit in (1, 2, 5))]
+        else:
+            steps = [0, *(10**power for power in range(self.most >= 200, 8))]
+        return {
+            step: f"{step // 1000:,}k" if step and step % 1000 == 0 else f"{step:,}"
+            for step in steps
+            if self.share(step) < (0.98 if has_room or self.even else 0.9)
+        }
+
+
+def time_label(units: Iterable[tuple[str, bool]]) -> str:
+    """From each phase's unit, and whether its steps are even."""
+    logarithmic, even = (
+        " or ".join(dict.fromkeys(f"{unit}s" for unit, is_even in every if is_even == wanted))
+        for every in [list(units)]
+        for wanted in (False, True)
+    )
+    kinds = filter(None, [logarithmic and f"{logarithmic} (log scale)", even])
+    return f"{' or '.join(kinds).capitalize()} into each phase"

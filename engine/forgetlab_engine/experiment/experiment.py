@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from forgetlab_engine import limits
-from forgetlab_engine.errors import SettingError, suggest
+from forgetlab_engine.errors import SettingError, UnknownSetting, suggest
 from forgetlab_engine.experiment.defaults import (
     FORMAT,
     FORMATS,
@@ -108,12 +108,12 @@ class Experiment(Settings):
         return given
 
     @classmethod
-    def mend_for(cls, key: str) -> str:
+    def advice_for_unknown(cls, key: str) -> str:
         kinds: dict[str, Iterable[type[Settings]]] = {"scoring": [Scoring], **REGISTRIES}
         for section in SECTIONS:
             if any(key in kind.model_fields for kind in kinds[section]):
                 return f"It belongs under [{section}]."
-        return super().mend_for(key)
+        return super().advice_for_unknown(key)
 
     @field_validator("paper")
     @classmethod
@@ -260,12 +260,12 @@ class Experiment(Settings):
                 name, _, key = rest.partition(".")
                 if self.conditions and "conditions" not in changes:
                     self.check_condition(typed, name)
-                own = {**table[section].get(name, {}), plain_key(key): value}
-                table[section] = {**table[section], name: own}
+                overrides = {**table[section].get(name, {}), plain_key(key): value}
+                table[section] = {**table[section], name: overrides}
             elif section in table and not rest:
                 table[section] = value
             elif not rest and get_close_matches(section, table, cutoff=0.8):
-                raise SettingError(typed, f"no such setting. {suggest(section, table)}")
+                raise UnknownSetting(typed, f"no such setting. {suggest(section, table)}")
             else:
                 settings[plain_key(typed)] = value
         if not settings:
@@ -284,14 +284,16 @@ class Experiment(Settings):
     def only(self, names: Iterable[str]) -> "Experiment":
         """A copy with just these conditions, and without the figures that show only others."""
         wanted = [self.check_condition("conditions", name) for name in names]
-        kept = {name: values for name, values in self.conditions.items() if name in wanted}
+        conditions = {name: values for name, values in self.conditions.items() if name in wanted}
         watched = [name for name in self.watch.conditions if name in wanted]
-        gone, figures = self.conditions.keys() - kept.keys(), []
+        gone, figures = self.conditions.keys() - conditions.keys(), []
         for figure in self.figures:
             shown = tuple(name for name in figure.conditions if name not in gone)
             if shown or not figure.conditions:
                 figures.append(figure.model_copy(update={"conditions": shown}))
-        return self.changed({"conditions": kept, "watch.conditions": watched, "figures": figures})
+        return self.changed(
+            {"conditions": conditions, "watch.conditions": watched, "figures": figures}
+        )
 
     def as_table(self) -> dict[str, Any]:
         """The experiment as a file holds it, with every setting spelt out that all share."""
@@ -313,8 +315,8 @@ class Experiment(Settings):
     def check_condition(self, key: str, name: str) -> str:
         """`name`, if there is such a condition. `key` is the setting that gave it."""
         if name not in self.condition_names:
-            mend = suggest(name, self.condition_names)
-            raise SettingError(key, f"there is no condition '{name}'. {mend}")
+            advice = suggest(name, self.condition_names)
+            raise SettingError(key, f"there is no condition '{name}'. {advice}")
         return name
 
     def _section_table(self, section: str) -> dict[str, Any]:
@@ -322,9 +324,11 @@ class Experiment(Settings):
         part, table = getattr(self, section), getattr(self, section).as_table()
         left_out = (type(part).model_fields.keys() - part.model_fields_set) & table.keys()
         for variant in self.variants:
-            own = getattr(variant.setup, section)
-            inherited = shared_settings(part, type(own)) & left_out - own.model_fields_set
-            if any(getattr(own, name) != getattr(part, name) for name in inherited):
+            of_variant = getattr(variant.setup, section)
+            inherited = (
+                shared_settings(part, type(of_variant)) & left_out - of_variant.model_fields_set
+            )
+            if any(getattr(of_variant, name) != getattr(part, name) for name in inherited):
                 return {key: table[key] for key in table if key not in left_out}
         return table
 
@@ -392,9 +396,9 @@ class Experiment(Settings):
                 setup.check_worth_running()
         except SettingError as error:
             if error.key in overrides:
-                raise SettingError(f"conditions.{condition}.{error.key}", error.problem) from None
+                raise error.at("conditions", condition) from None
             if error.key in point:
-                raise SettingError(f"sweep.{error.key}", error.problem) from None
+                raise error.at("sweep") from None
             raise
         unnamed = condition if self.conditions else setup.model.label
         label = str(self.conditions.get(condition, {}).get("label", unnamed))

@@ -12,11 +12,10 @@ import tomlkit
 from forgetlab_engine.disk import read_text, replacing, reporting
 from forgetlab_engine.errors import ForgetlabError, SettingError, suggest
 from forgetlab_engine.experiment.experiment import Experiment
-from forgetlab_engine.experiment.own_patterns import OwnPatterns
+from forgetlab_engine.experiment.pattern_files import place_pattern_files
 from forgetlab_engine.experiment.reference_points import take_in_points
 from forgetlab_engine.experiment.repairs import NO_REPAIRS, Repairs
 from forgetlab_engine.experiment.rewriting import rewritten
-from forgetlab_engine.experiment.saving_patterns import keep_patterns, place_pattern_files
 from forgetlab_resources import presets
 
 RESULT_SUFFIX = ".forgetlab"
@@ -39,8 +38,8 @@ def load_experiment(target: str | Path, repairs: Repairs = NO_REPAIRS) -> Experi
     if not path.is_file() and str(target).lower() in known:
         path = known[str(target).lower()]
     elif not path.exists() and not path.suffix:
-        mend = suggest(str(target), known)
-        raise ForgetlabError(f"There is no preset or file named '{target}'. {mend}")
+        advice = suggest(str(target), known)
+        raise ForgetlabError(f"There is no preset or file named '{target}'. {advice}")
     text = read_text(path, "an experiment file")
     try:
         return from_toml(text, path.parent, repairs)
@@ -74,11 +73,6 @@ def from_toml(text: str, folder: Path | None = None, repairs: Repairs = NO_REPAI
     return Experiment.parse(repairs.made_in(table))
 
 
-def to_toml(experiment: Experiment) -> str:
-    """Own patterns appear only as a digest. `save_experiment` keeps them."""
-    return tomlkit.dumps(experiment.as_table())
-
-
 def save_experiment(experiment: Experiment, path: Path, *, standalone: bool = False) -> None:
     """Own patterns go into a table beside it, unless their files still hold them.
 
@@ -89,8 +83,7 @@ def save_experiment(experiment: Experiment, path: Path, *, standalone: bool = Fa
         raise ForgetlabError(f"{problem} Choose a name that ends in .toml.")
     table, old = experiment.as_table(), _text_in(path)
     with replacing(path) as file:
-        if isinstance(experiment.patterns, OwnPatterns):
-            table["patterns"] = keep_patterns(experiment.patterns, path, standalone=standalone)
+        table["patterns"] = experiment.patterns.saved_table(path, standalone=standalone)
         text = rewritten(plain_text(old), table) if old else tomlkit.dumps(table)
         file.write((text.replace("\n", "\r\n") if "\r\n" in old else text).encode())
 

@@ -75,16 +75,16 @@ def _fitting(before: Experiment, plain: dict[str, Any]) -> Iterator[Experiment]:
     for count in range(len(_PARTS)):
         for parts in combinations(_PARTS, count):
             changes: dict[str, Any] = plain | {part: {} for part in parts}
-            kept = {
+            conditions = {
                 name: values
                 for name, values in before.conditions.items()
                 if not any(key.startswith("patterns.") for key in values)
                 and _tried(before, changes | {"conditions": {name: values}})
             }
             # One that overrides nothing was only there to be compared with the others.
-            if kept != before.conditions and not any(map(before.overrides, kept)):
-                kept = {}
-            if found := _tried(before, changes | {"conditions": kept}):
+            if conditions != before.conditions and not any(map(before.overrides, conditions)):
+                conditions = {}
+            if found := _tried(before, changes | {"conditions": conditions}):
                 yield found
     yield before.changed(plain | {part: {} for part in _PARTS})
 
@@ -99,7 +99,7 @@ def _with_extras(before: Experiment, after: Experiment) -> Experiment:
     if after.protocol.kind == before.protocol.kind:
         # The measure that the experiment is about, which a study opens on.
         extras.append({"watch.typical_by": before.watch.typical_by})
-    if _is_alike(before, after):
+    if _has_same_design(before, after):
         extras += [{"watch": before.watch}, {"interventions": before.interventions}]
         extras.append({"figures": before.figures})
     for extra in extras:
@@ -107,12 +107,10 @@ def _with_extras(before: Experiment, after: Experiment) -> Experiment:
     return after
 
 
-def _is_alike(before: Experiment, after: Experiment) -> bool:
-    old, new = before.patterns, after.patterns
+def _has_same_design(before: Experiment, after: Experiment) -> bool:
     return (
-        isinstance(old, OwnPatterns)
-        and isinstance(new, OwnPatterns)
-        and old.patterns.list_names == new.patterns.list_names
+        before.patterns.from_user
+        and before.base.sample.list_names == after.base.sample.list_names
         and (before.protocol, before.conditions) == (after.protocol, after.conditions)
     )
 

@@ -4,14 +4,16 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import Field, InstanceOf, model_validator
 
 from forgetlab_engine import limits
-from forgetlab_engine.errors import SettingError, suggest
+from forgetlab_engine.errors import SettingError, UnknownSetting, suggest
 from forgetlab_engine.experiment.pattern_files import PatternFiles
+from forgetlab_engine.experiment.saving_patterns import exact_table
 from forgetlab_engine.patterns.pattern_set import HELD_OUT, HELD_OUT_NAMES, UNGROUPED, PatternSet
 from forgetlab_engine.patterns.source import PatternSource, Shape
 from forgetlab_engine.randomness import Streams
@@ -68,7 +70,7 @@ class OwnPatterns(PatternSource):
         known = known if isinstance(known, Content) else None
         keys = set(map(plain_key, options))
         for key in sorted(keys - PatternFiles.model_fields.keys()):
-            raise SettingError(key, f"no such setting. {cls.mend_for(key)}")
+            raise UnknownSetting(key, f"no such setting. {cls.advice_for_unknown(key)}")
         if known and not options:
             return {"content": known}
         if known and known.files:
@@ -86,7 +88,7 @@ class OwnPatterns(PatternSource):
         return {"content": replace(content, files=files, stamps=stamps, notes=notes)}
 
     @classmethod
-    def mend_for(cls, key: str) -> str:
+    def advice_for_unknown(cls, key: str) -> str:
         return suggest(key, [*PatternFiles.model_fields, "kind"])
 
     @property
@@ -110,10 +112,22 @@ class OwnPatterns(PatternSource):
         )
         return f"{' '.join(self.origin.split())}: {counts}" if self.origin else counts
 
-    def unchanged_files(self) -> PatternFiles | None:
-        """The files that the patterns came from, if they still hold them."""
+    @property
+    def reading_notes(self) -> tuple[str, ...]:
+        return self.content.notes
+
+    def files_read(self) -> list[Path]:
+        return [file.path for file in self.content.files.files] if self.content.files else []
+
+    def saved_table(self, beside: Path, *, standalone: bool) -> dict[str, Any]:
+        """It names the files that they came from while those hold them, and else a new table."""
         files, stamps = self.content.files, self.content.stamps
-        return files if files and all(stamps) and files.stamps() == stamps else None
+        if standalone or not (files and all(stamps) and files.stamps() == stamps):
+            path = exact_table(self.patterns, self.digest, beside)
+            files = PatternFiles.parse(
+                {"files": {"path": path, "header": True, "encoding": "utf-8"}}
+            )
+        return {"kind": self.kind, **files.as_table(beside.parent)}
 
     def shape(self) -> Shape:
         return self.content.shape

@@ -92,7 +92,7 @@ class PatternFiles(_Columns):
                 choices, rescale=self.rescale, no_target=self.no_target
             )
         except readers.PatternFileError as error:
-            raise SettingError("files", _with_keys(str(error))) from None
+            raise SettingError("files", error.spelt("patterns.{}={}".format)) from None
         if problem := readers.describe_target_range(patterns):
             notes = (*notes, f"{problem} Set patterns.rescale = true to do so.")
         return patterns, (*notes, *readers.describe_conflicts(patterns))
@@ -140,8 +140,10 @@ def _relative(path: Path, folder: Path) -> str:
         return path.as_posix()
 
 
-def _with_keys(message: str) -> str:
-    """The readers name the options of `forgetlab patterns`, for which an experiment has keys."""
-    for key in ("inputs", "targets", "no_target"):
-        message = message.replace(f"--{key.replace('_', '-')} ", f"patterns.{key}=")
-    return message.replace("--sheet", "patterns.sheet")
+def place_pattern_files(table: dict[str, Any], folder: Path) -> None:
+    """Make the paths in an experiment file's table start from its folder."""
+    for section, values in table.items():
+        if plain_key(section) == "patterns" and isinstance(values, dict):
+            for key in values:
+                if plain_key(key) == "files":
+                    values[key] = file_entries(values[key], folder)

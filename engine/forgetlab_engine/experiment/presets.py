@@ -1,48 +1,26 @@
-"""The presets' names and descriptions, in families."""
+"""The presets' names and descriptions, in groups."""
 
 import tomllib
 from functools import cache
 from typing import NamedTuple
 
-from forgetlab_engine.wording import capitalised
-from forgetlab_resources import presets
+from forgetlab_resources import FOLDER, presets
 
 
 class PresetSummary(NamedTuple):
-    """A name reads "Family: topic"."""
-
     key: str
     name: str
     description: str
-
-    @property
-    def family(self) -> str:
-        return self.name.partition(": ")[0]
-
-    @property
-    def topic(self) -> str:
-        return capitalised(self.name.partition(": ")[2] or self.name)
+    group: str
 
 
 @cache
 def preset_summaries() -> tuple[PresetSummary, ...]:
-    """Read without the cost of validating them."""
-    tables = {key: tomllib.loads(path.read_text("utf-8")) for key, path in presets().items()}
+    """In the catalogue's order, and read without the cost of validating them."""
+    files = presets()
     return tuple(
-        PresetSummary(key, table.get("name", key), table.get("description", ""))
-        for key, table in tables.items()
+        PresetSummary(key, table["name"], table["description"], group)
+        for group, keys in tomllib.loads((FOLDER / "catalogue.toml").read_text("utf-8")).items()
+        for key in keys
+        for table in [tomllib.loads(files[key].read_text("utf-8"))]
     )
-
-
-def preset_families() -> list[list[PresetSummary]]:
-    """The largest first. A family takes in any whose name holds its own, as with a year added."""
-    presets = preset_summaries()
-    stems = sorted({preset.family.lower() for preset in presets}, key=len)
-    families: dict[str, list[PresetSummary]] = {}
-    for preset in presets:
-        stem = next(stem for stem in stems if stem in preset.family.lower())
-        families.setdefault(stem, []).append(preset)
-    for members in families.values():
-        # The fullest form of the family's name marks its main experiment.
-        members.sort(key=lambda preset: (-len(preset.family), len(preset.key.split("-"))))
-    return sorted(families.values(), key=len, reverse=True)

@@ -5,7 +5,6 @@ import tomllib
 from functools import cache
 from typing import Any, NamedTuple
 
-from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.variants import value_of
 from forgetlab_engine.settings import flatten
 from forgetlab_engine.simulation import Setup
@@ -33,7 +32,7 @@ class Paper(NamedTuple):
 
     def values_for(self, setup: Setup) -> dict[str, float]:
         """The published values by measure, while the settings that the paper states hold."""
-        if setup.interventions or isinstance(setup.patterns, OwnPatterns):
+        if setup.interventions or setup.patterns.from_user:
             return {}
         return {
             published.measure: published.value

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic.fields import FieldInfo
 
-from forgetlab_engine.errors import SettingError, suggest
+from forgetlab_engine.errors import SettingError, UnknownSetting, suggest
 from forgetlab_engine.experiment.own_patterns import OwnPatterns, implying_own
 from forgetlab_engine.measures.scoring import Scoring
 from forgetlab_engine.models import MODELS
@@ -54,8 +54,8 @@ def changed_setup(setup: Setup, changes: Mapping[str, Any]) -> Setup:
         if section not in SECTIONS or not name:
             known = setting_keys(setup)
             inside = [full for full in known if full.endswith(f".{key}")]
-            mend = f"Did you mean '{inside[0]}'?" if inside else suggest(key, known)
-            raise SettingError(key, f"no such setting. {mend}")
+            advice = f"Did you mean '{inside[0]}'?" if inside else suggest(key, known)
+            raise UnknownSetting(key, f"no such setting. {advice}")
         by_section.setdefault(section, {})[name] = value
     if "patterns" in by_section:
         by_section["patterns"] = implying_own(by_section["patterns"])

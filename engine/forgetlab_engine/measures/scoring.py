@@ -92,7 +92,7 @@ class Scoring(Settings):
 
 
 class Scorer:
-    """Scores outputs for one pattern set. `aims` are its targets as the model aims at them.
+    """Scores outputs for one pattern set. `desired` are its targets as the model aims at them.
 
     For the best match, only the first `task_items` (by default all) are rivals to other items.
     While `is_slow`, it calls `poll` between short pieces of work.
@@ -102,14 +102,14 @@ class Scorer:
         self,
         scoring: Scoring,
         patterns: PatternSet,
-        aims: Floats,
+        desired: Floats,
         task_items: int | None = None,
         poll: Callable[[], None] = lambda: None,
     ) -> None:
-        self._scoring, self._patterns, self._aims = scoring, patterns, aims
+        self._scoring, self._patterns, self._desired = scoring, patterns, desired
         self._task_items, self._poll = task_items, poll
-        self.is_slow = scoring.rule == "best-match" and len(aims) ** 2 > _MOST_DISTANCES_AT_ONCE
-        self._targets = patterns.targets.astype(aims.dtype, copy=False)
+        self.is_slow = scoring.rule == "best-match" and len(desired) ** 2 > _MOST_DISTANCES_AT_ONCE
+        self._targets = patterns.targets.astype(desired.dtype, copy=False)
 
     def __call__(self, outputs: Floats) -> Scores:
         table = self._errors(outputs, slice(None))
@@ -124,14 +124,14 @@ class Scorer:
         return float(self._errors(output, slice(item, item + 1))[0, 0])
 
     def _errors(self, outputs: Floats, rows: slice) -> Floats:
-        aims, targets = self._aims[rows], self._targets[rows]
-        if not np.shape(outputs) == aims.shape == targets.shape:
+        desired, targets = self._desired[rows], self._targets[rows]
+        if not np.shape(outputs) == desired.shape == targets.shape:
             raise ForgetlabError(
                 f"The model gave outputs of shape {np.shape(outputs)} and aims at targets of shape "
-                f"{aims.shape}, where both must be {targets.shape}."
+                f"{desired.shape}, where both must be {targets.shape}."
             )
         table = np.empty((len(Scores._fields), len(outputs)))
-        score_items(outputs, aims, targets, self._scoring.tolerance, table)
+        score_items(outputs, desired, targets, self._scoring.tolerance, table)
         return table
 
     def _judge(self, outputs: Floats) -> Mask:
@@ -142,9 +142,9 @@ class Scorer:
             slots = [slot.units for slot in self._patterns.target_slots]
             right = [outputs[:, at].argmax(axis=1) == targets[:, at].argmax(axis=1) for at in slots]
             return np.all(right, axis=0)
-        answers, own = self._answers
+        answers, right_answer = self._answers
         lengths = (answers**2).sum(axis=1)
-        outside_task = np.setdiff1d(own, own[: self._task_items])
+        outside_task = np.setdiff1d(right_answer, right_answer[: self._task_items])
         step = min(_MOST_ITEMS_MATCHED_AT_ONCE, _MOST_DISTANCES_AT_ONCE // len(answers))
         nearest = []
         for start in range(0, len(outputs), step):
@@ -152,12 +152,14 @@ class Scorer:
                 self._poll()
             rows = slice(start, start + step)
             distances = lengths - 2 * outputs[rows] @ answers.T
-            distances[:, outside_task] += np.where(outside_task == own[rows, None], 0, np.inf)
+            distances[:, outside_task] += np.where(
+                outside_task == right_answer[rows, None], 0, np.inf
+            )
             nearest.append(distances.argmin(axis=1))
-        return np.asarray(np.concatenate(nearest) == own)
+        return np.asarray(np.concatenate(nearest) == right_answer)
 
     @cached_property
     def _answers(self) -> tuple[Floats, Indices]:
         """The task's distinct answers, and which of them is each item's own."""
-        answers, own = np.unique(self._aims.astype(float), axis=0, return_inverse=True)
-        return answers, own.ravel()
+        answers, right_answer = np.unique(self._desired.astype(float), axis=0, return_inverse=True)
+        return answers, right_answer.ravel()

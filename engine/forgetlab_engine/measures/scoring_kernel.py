@@ -7,14 +7,16 @@ from forgetlab_engine.kernels.compiler import kernel
 
 
 @kernel
-def score_items(outputs: Floats, aims: Floats, targets: Floats, limit: float, out: Floats) -> None:
+def score_items(
+    outputs: Floats, desired: Floats, targets: Floats, limit: float, out: Floats
+) -> None:
     """Fill the rows of `out` in the order of `Scores`. No answer (NaN) is as wrong as can be."""
     items, units = outputs.shape
     for item in range(items):
         largest = absolute = squared = goodness = 0.0
         for unit in range(units):
             output, answered = outputs[item, unit], not math.isnan(outputs[item, unit])
-            gap = abs(output - aims[item, unit]) if answered else 1.0
+            gap = abs(output - desired[item, unit]) if answered else 1.0
             largest = max(largest, gap)
             absolute += gap
             squared += gap * gap

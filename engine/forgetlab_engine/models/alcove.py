@@ -132,6 +132,7 @@ class AlcoveNetwork(Model):
     """Answers are choice probabilities: a softmax in each slot, and yes or no for other outputs."""
 
     dtype = np.float64
+    inside = "fields"
 
     def __init__(
         self, settings: Alcove, places: Floats, outputs: int, slots: tuple[Slot, ...] = ()
@@ -163,9 +164,9 @@ class AlcoveNetwork(Model):
 
     def learn_rows(self, inputs: Floats, targets: Floats, order: Indices) -> None:
         attention, weights = self.state["attention"], self.state["weights"]
-        rows, aims = self._rows(inputs), checked_rows(targets, len(weights), self.dtype)
-        check_order(order, rows, aims)
-        kernel.learn(self._places, attention, weights, self._rule, rows, aims, order)
+        rows, desired = self._rows(inputs), checked_rows(targets, len(weights), self.dtype)
+        check_order(order, rows, desired)
+        kernel.learn(self._places, attention, weights, self._rule, rows, desired, order)
 
     def respond(self, inputs: Floats) -> Floats:
         attention, weights = self.state["attention"], self.state["weights"]

@@ -90,6 +90,9 @@ class Model(ABC):
     activation_note = ""
     """For captions: how `codes` and `activations` were brought to between 0 and 1, if they were."""
 
+    inside: ClassVar[str] = "layers"
+    """Which drawing of the view 'Inside the model' suits it."""
+
     @abstractmethod
     def learn(self, inputs: Floats, target: Floats) -> None:
         """Learn from one pattern."""
@@ -123,7 +126,7 @@ class Model(ABC):
     def knows(self, inputs: Floats, targets: Floats, tolerance: float) -> bool:
         return float(np.abs(self.respond(inputs) - targets).max()) <= tolerance
 
-    def aim(self, targets: Floats) -> Floats:
+    def desired_outputs(self, targets: Floats) -> Floats:
         """The outputs that the model is trained toward, for targets from 0 to 1."""
         return targets
 
@@ -142,6 +145,13 @@ class Model(ABC):
     def weights(self) -> list[Floats]:
         """Each layer's weights as [from, to] with the biases as a last row, if it has layers."""
         return []
+
+    def stored(self) -> State:
+        """What it has learned, for export: its layers as [from, to] and their biases, if any."""
+        arrays: State = {}
+        for number, layer in enumerate(self.weights(), 1):
+            arrays |= {f"weights_{number}": layer[:-1], f"biases_{number}": layer[-1]}
+        return arrays or dict(self.state)
 
     def activations(self, inputs: Floats) -> list[Floats]:
         """Of each layer after the inputs, from 0 to 1, with a row for each input."""
@@ -169,9 +179,9 @@ class Model(ABC):
         for name in self.state.keys() - snapshot.keys():
             del self.state[name]
         for name, saved in snapshot.items():
-            own = self.state.get(name)
-            if own is not None and (own.shape, own.dtype) == (saved.shape, saved.dtype):
-                own[...] = saved
+            held = self.state.get(name)
+            if held is not None and (held.shape, held.dtype) == (saved.shape, saved.dtype):
+                held[...] = saved
             else:
                 self.state[name] = saved.copy()
 

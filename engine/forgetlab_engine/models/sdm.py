@@ -151,6 +151,8 @@ class SparseMemory(Model, Interruptible, PredictsBitError, SelfReporting):
     Restoring a large memory only swaps its log; the counters catch up when next they are used.
     """
 
+    inside = "locations"
+
     def __init__(
         self, settings: SparseDistributedMemory, inputs: int, outputs: int, streams: Streams
     ) -> None:
@@ -172,8 +174,8 @@ class SparseMemory(Model, Interruptible, PredictsBitError, SelfReporting):
 
     @property
     def state(self) -> State:  # type: ignore[override]
-        own = {"log": self._log.rows} if self.is_slow else {"counters": self._counters}
-        return {"written": self._written.rows, **own}
+        store = {"log": self._log.rows} if self.is_slow else {"counters": self._counters}
+        return {"written": self._written.rows, **store}
 
     @property
     def counters(self) -> Indices:
@@ -228,6 +230,9 @@ class SparseMemory(Model, Interruptible, PredictsBitError, SelfReporting):
         """For each row of inputs, among all the locations."""
         pieces = (self._pack(inputs[piece]) for piece in self._pieces(len(inputs)))
         return [active for cues in pieces for active in self.addresses.active(cues)]
+
+    def stored(self) -> State:
+        return {"counters": self.counters}
 
     def readings(self) -> dict[Measure, float]:
         addresses = self.addresses

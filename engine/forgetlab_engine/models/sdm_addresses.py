@@ -10,7 +10,7 @@ import numpy as np
 from forgetlab_engine.arrays import Floats, Indices
 from forgetlab_engine.models import sdm_kernel as kernel
 
-_MOST_BYTES_KEPT = 64_000_000
+_MOST_BYTES_CACHED = 64_000_000
 _BYTES_PER_ENTRY = 250
 
 
@@ -66,13 +66,13 @@ class Addresses:
         shape = -(-count // kernel.BLOCK), words_for(bits), kernel.BLOCK
         self.blocks = random.integers(2**64, size=shape, dtype=np.uint64)
         self.blocks[:, -1] >>= np.uint64(-bits % 64)
-        self._kept: dict[bytes, Indices] = {}
-        self._room = _MOST_BYTES_KEPT
+        self._cache: dict[bytes, Indices] = {}
+        self._room = _MOST_BYTES_CACHED
 
     @staticmethod
     def bytes_needed(bits: int, count: int, share: float, cues: int) -> int:
-        kept = cues * (_BYTES_PER_ENTRY + 4 * share * count)
-        return 8 * words_for(bits) * count + int(min(kept, _MOST_BYTES_KEPT))
+        cache = cues * (_BYTES_PER_ENTRY + 4 * share * count)
+        return 8 * words_for(bits) * count + int(min(cache, _MOST_BYTES_CACHED))
 
     def search(self, cues: Indices, among: int) -> Iterator[Indices]:
         """Each cue's active locations, of the first `among`."""
@@ -86,12 +86,12 @@ class Addresses:
             room = int(counts.max())
 
     def active(self, cues: Indices) -> list[Indices]:
-        keys, kept = keys_of(cues), self._kept
+        keys, cache = keys_of(cues), self._cache
         found = {}
-        if new := {key: row for row, key in enumerate(keys) if key not in kept}:
+        if new := {key: row for row, key in enumerate(keys) if key not in cache}:
             found = dict(zip(new, self.search(cues[list(new.values())], self.count), strict=True))
         for key, locations in found.items():
             if self._room > 0:
-                kept[key] = locations
+                cache[key] = locations
                 self._room -= _BYTES_PER_ENTRY + len(key) + locations.nbytes
-        return [found[key] if key in found else kept[key] for key in keys]
+        return [found[key] if key in found else cache[key] for key in keys]

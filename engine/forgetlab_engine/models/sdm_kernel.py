@@ -41,9 +41,9 @@ def find_active(
         for cue in range(len(cues)):
             distances[:] = 0
             for word in range(cues.shape[1]):
-                own, theirs = cues[cue, word], addresses[block, word]
+                cue_word, theirs = cues[cue, word], addresses[block, word]
                 for place in range(BLOCK):
-                    distances[place] += _bits_on(theirs[place] ^ own)
+                    distances[place] += _bits_on(theirs[place] ^ cue_word)
             for place in range(min(BLOCK, locations - block * BLOCK)):
                 if distances[place] <= np.uint64(radius):
                     if counts[cue] < out.shape[1]:
@@ -67,15 +67,15 @@ def write(
     """Add each row of `changes`. A `correcting` row first loses the bits that read rightly."""
     sums = np.empty(counters.shape[1], np.int32)
     for cue in range(len(changes)):
-        own, change = active[starts[cue] : starts[cue + 1]], changes[cue]
+        locations, change = active[starts[cue] : starts[cue + 1]], changes[cue]
         if correcting[cue]:
-            _add_up(counters, own, sums)
+            _add_up(counters, locations, sums)
             for bit in range(len(change)):
                 if sums[bit] * change[bit] > 0:
                     change[bit] = 0
             if not change.any():
                 continue
-        for location in own:
+        for location in locations:
             row = counters[location]
             for bit in range(len(change)):
                 row[bit] = min(max(row[bit] + change[bit], -COUNTER_LIMIT), COUNTER_LIMIT)

@@ -69,6 +69,12 @@ class PatternSet:
             return self.rule_group
         return int(np.bincount(self.groups[self.groups != UNGROUPED], minlength=1).argmax())
 
+    @cached_property
+    def exceptions(self) -> Mask:
+        """Among items made of slots, those in any group but the regular one."""
+        is_odd = (self.groups != UNGROUPED) & (self.groups != self.regular_group)
+        return np.asarray(is_odd & bool(self.input_slots))
+
     def in_list(self, number: int) -> Indices:
         return np.flatnonzero(self.lists == number)
 

@@ -2,8 +2,9 @@
 
 from abc import abstractmethod
 from functools import lru_cache
+from pathlib import Path
 from string import ascii_uppercase
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -48,7 +49,24 @@ class Shape(NamedTuple):
 
 class PatternSource(Part):
     from_user: ClassVar[bool] = False
-    """Whether the patterns can be of any size and coding, which defaults must then suit."""
+    """Whether they are the same in every run, and of any size and coding, which defaults suit."""
+
+    @property
+    def digest(self) -> str:
+        """Names patterns that no settings can make again, so that files must hold them."""
+        return ""
+
+    @property
+    def reading_notes(self) -> tuple[str, ...]:
+        """What was assumed in reading them."""
+        return ()
+
+    def files_read(self) -> list[Path]:
+        return []
+
+    def saved_table(self, beside: Path, *, standalone: bool) -> dict[str, Any]:
+        """For the experiment file `beside`. With `standalone`, it may name no file elsewhere."""
+        return self.as_table()
 
     @abstractmethod
     def shape(self) -> Shape:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forgetlab_engine.playback.conclusions import Conclusion, conclude
 from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.playback.spread import run_by_run
 from forgetlab_engine.protocols import Phase, Track
+from forgetlab_engine.protocols.protocol import Conclusion
 from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.wording import counted, uncapitalised
 
@@ -22,29 +22,36 @@ class Narration(NamedTuple):
 
 def narrate(scene: Scene) -> Narration:
     playback = scene.playback
-    slot, lanes = playback.axis.slot_shown_at(playback.moment), playback.lanes
-    if slot is None or slot.phase is None:
+    stretch, watched_runs = playback.axis.stretch_shown_at(playback.moment), playback.watched_runs
+    if stretch is None or stretch.phase is None:
         story = playback.experiment.description or "Press Run to start teaching."
         return Narration(
-            "Ready", story, tuple((lane.label, "has learned nothing yet.") for lane in lanes)
+            "Ready",
+            story,
+            tuple((watched.label, "has learned nothing yet.") for watched in watched_runs),
         )
-    phase = slot.phase
+    phase = stretch.phase
     if playback.finished and not phase.by_hand:
-        ends = [(lane.label, conclude(lane.run.setup.protocol, lane.run)) for lane in lanes]
+        ends = [
+            (watched.label, watched.run.setup.protocol.conclude(watched.run))
+            for watched in watched_runs
+        ]
         return Narration(
             "Finished",
             _verdict(scene, [end for _, end in ends]),
             tuple(
-                (label, end.sentence + _unlearned(lane.run))
-                for lane, (label, end) in zip(lanes, ends, strict=True)
+                (label, end.sentence + _unlearned(watched.run))
+                for watched, (label, end) in zip(watched_runs, ends, strict=True)
             ),
         )
-    step, tick = max(lane.run.position_in(phase) for lane in lanes)
+    step, tick = max(watched.run.position_in(phase) for watched in watched_runs)
     step += tick > 0
-    out_of = f" of {phase.most_steps:,}" if phase.one_at_a_time else ""
-    when = f"{phase.title}: {phase.unit.removeprefix('new ')} {step:,}{out_of}"
+    out_of = f" of {phase.most_steps:,}" if phase.even_steps else ""
+    when = f"{phase.title}: {phase.unit} {step:,}{out_of}"
     return Narration(
-        when, phase.story, tuple((lane.label, _report(lane.run, phase.name)) for lane in lanes)
+        when,
+        phase.story,
+        tuple((watched.label, _report(watched.run, phase.name)) for watched in watched_runs),
     )
 
 
@@ -69,7 +76,7 @@ def _report(run: Simulation, phase_name: str) -> str:
 def _effort(run: Simulation, phase: Phase) -> str:
     progress, (steps, _) = run.state.progress.get(phase.name), run.position_in(phase)
     spent = counted(steps, phase.unit)
-    if phase.one_at_a_time:
+    if phase.even_steps:
         return f"has {phase.goal or 'had'} {spent}"
     if phase.criterion is None:
         return f"trained for {spent}" if progress and progress.done else "is still training"
@@ -92,17 +99,21 @@ def _tally(run: Simulation, track: Track) -> str:
 
 def _verdict(scene: Scene, ends: list[Conclusion]) -> str:
     """Which condition did best in this one run, and how often it does."""
-    lanes, (_, claim, measure, sign) = scene.playback.lanes, ends[0]
-    merits = sign * np.array([lane.run.reading(measure) for lane in lanes])
-    if len(lanes) < 2 or len({end.claim for end in ends}) > 1 or np.isnan(merits).any():
+    watched_runs, (_, claim, measure, sign) = scene.playback.watched_runs, ends[0]
+    merits = sign * np.array([watched.run.reading(measure) for watched in watched_runs])
+    if len(watched_runs) < 2 or len({end.claim for end in ends}) > 1 or np.isnan(merits).any():
         return "Drag the timeline to look back, or change a setting to see what it does."
-    best = [lane for lane, merit in zip(lanes, merits, strict=True) if merit == merits.max()]
-    if len(best) == len(lanes):
+    best = [
+        watched
+        for watched, merit in zip(watched_runs, merits, strict=True)
+        if merit == merits.max()
+    ]
+    if len(best) == len(watched_runs):
         return "In this run the conditions did equally well."
-    verdict = f"In this run, {' and '.join(f'“{lane.label}”' for lane in best)} {claim}"
+    verdict = f"In this run, {' and '.join(f'“{watched.label}”' for watched in best)} {claim}"
     if len(best) > 1 or scene.other_runs is None:
         return f"{verdict}."
     others = sign * run_by_run(scene.other_runs, measure)
-    own = scene.other_runs.experiment.condition_names.index(best[0].condition)
-    wins = (others[own] > np.delete(others, own, axis=0).max(axis=0)).sum()
+    winner = scene.other_runs.experiment.condition_names.index(best[0].condition)
+    wins = (others[winner] > np.delete(others, winner, axis=0).max(axis=0)).sum()
     return f"{verdict}, as it did in {wins} of the first {others.shape[1]} runs."

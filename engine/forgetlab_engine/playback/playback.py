@@ -4,16 +4,16 @@ import math
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any, Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from forgetlab_engine.arrays import Floats, State
 from forgetlab_engine.errors import DivergenceError
-from forgetlab_engine.experiment import Experiment, Variant
-from forgetlab_engine.playback.saved_patterns import plain_patterns, with_saved_patterns
+from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.patterns import PatternSet
 from forgetlab_engine.playback.time_axis import TimeAxis
-from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.simulation import START, Moment, RunState, Simulation
 from forgetlab_engine.simulation.setup import check_memory
 
@@ -25,6 +25,22 @@ _MOST_COLUMNS = 640
 _LARGE_BYTES = 60e6
 
 
+class PausedRun(NamedTuple):
+    """Generated `patterns` are kept, as another version may draw other ones."""
+
+    condition: str
+    patterns: PatternSet | None
+    state: RunState
+    history: State
+
+
+class Paused(NamedTuple):
+    run: int
+    moment: Moment
+    column_xs: Floats
+    conditions: list[PausedRun]
+
+
 class Playback:
     """`x` is the moment's place on the axis. History is kept at evenly spaced columns along it.
 
@@ -32,24 +48,25 @@ class Playback:
     """
 
     def __init__(
-        self, experiment: Experiment, run: int, should_stop: Callable[[], bool] = lambda: False
+        self,
+        experiment: Experiment,
+        run: int,
+        should_stop: Callable[[], bool] = lambda: False,
+        patterns: Sequence[PatternSet | None] = (),
     ) -> None:
-        self.experiment, self.run, self._should_stop = experiment, run, should_stop
-        self._begin(experiment.watched())
-
-    def _begin(self, variants: Sequence[Variant]) -> None:
-        experiment = self.experiment
+        self.experiment, self.run = experiment, run
+        variants = experiment.watched()
         size = sum(variant.setup.bytes_needed() for variant in variants)
         check_memory(size)
-        self.lanes = [
-            Lane(
+        self.watched_runs = [
+            WatchedRun(
                 variant,
                 experiment.condition_names.index(variant.condition),
-                Simulation(variant.setup, experiment.seed, self.run, self._should_stop),
+                Simulation(variant.setup, experiment.seed, run, should_stop, given),
             )
-            for variant in variants
+            for variant, given in zip(variants, patterns or [None] * len(variants), strict=True)
         ]
-        self.axis = TimeAxis([lane.schedule for lane in self.lanes])
+        self.axis = TimeAxis([watched.schedule for watched in self.watched_runs])
         columns = min(round(self.axis.length * _COLUMNS_PER_PHASE), _MOST_COLUMNS)
         self.column_xs = np.linspace(
             0, self.axis.length, columns // (8 if size > _LARGE_BYTES else 1) + 1
@@ -57,8 +74,8 @@ class Playback:
         self.column_moments = [START, *map(self.axis.moment_at, self.column_xs[1:])]
         self.moment_xs = np.array([self.axis.x_of(moment) for moment in self.column_moments])
         self.moment, self.x, self.recorded = START, 0.0, 0
-        for lane in self.lanes:
-            lane.join(self.axis, len(self.column_xs))
+        for watched in self.watched_runs:
+            watched.join(self.axis, len(self.column_xs))
         self.go_to(START)
 
     @property
@@ -78,11 +95,11 @@ class Playback:
         target, deadline = min(target, self.axis.end), time.perf_counter() + seconds
         while self.recorded < len(self.column_xs) and self.column_moments[self.recorded] <= target:
             moment = self.column_moments[self.recorded]
-            self._move_lanes(moment)
+            self._move_runs(moment)
             self._record_column()
             if time.perf_counter() > deadline and self.moment == moment < target:
                 return False
-        self._move_lanes(target)
+        self._move_runs(target)
         if self.moment > target:
             # Every condition ended the phase early, so the columns up to its cap are past too.
             return self.go_to(self.moment)
@@ -94,70 +111,64 @@ class Playback:
         segment, step, tick = self.moment
         if self.finished:
             return self.moment
-        while segment < len(self.axis.slots) - 1 and self.axis.slots[segment].phase is None:
+        while segment < len(self.axis.stretches) - 1 and self.axis.stretches[segment].phase is None:
             segment += 1
-        slot = self.axis.slots[segment]
-        step, tick = max((step, tick), slot.start)
-        if size == "phase":
+        stretch = self.axis.stretches[segment]
+        step, tick = max((step, tick), stretch.start)
+        if size == "phase" or stretch.phase is None:
             return Moment(segment + 1)
         if size == "pattern":
             return Moment(segment, step, tick + 1)
-        if slot.phase and slot.phase.one_at_a_time:
-            bouts = [lane.run.state.planned for lane in self.lanes if lane.moment <= self.moment]
-            length = min((bout.epoch_length for bout in bouts if bout), default=1)
-            return Moment(segment, step, (tick // length + 1) * length)
-        return Moment(segment, step + 1)
-
-    def to_plain(self) -> dict[str, Any]:
-        return {
-            "run": self.run,
-            "moment": list(self.moment),
-            "column_xs": self.column_xs[: self.recorded].copy(),
-            "lanes": [
-                {
-                    "condition": lane.condition,
-                    "patterns": plain_patterns(lane.run),
-                    "state": lane.run.snapshot().to_plain(),
-                    "history": {
-                        name: rows[: self.recorded].copy() for name, rows in lane.history.items()
-                    },
-                }
-                for lane in self.lanes
-            ],
-        }
-
-    def resume(self, plain: dict[str, Any]) -> None:
-        """Take up a saved playback where it was paused, without running anything."""
-        kept = [
-            with_saved_patterns(lane.run, saved.get("patterns"))
-            for lane, saved in zip(self.lanes, plain["lanes"], strict=True)
+        bouts = [
+            watched.run.state.planned
+            for watched in self.watched_runs
+            if watched.moment <= self.moment
         ]
-        if any(setup is not lane.run.setup for setup, lane in zip(kept, self.lanes, strict=True)):
-            variants = zip(self.experiment.watched(), kept, strict=True)
-            self._begin([replace(variant, setup=setup) for variant, setup in variants])
-        moment, saved_xs = Moment(*plain["moment"]), plain["column_xs"]
+        length = min((bout.epoch_length for bout in bouts if bout), default=1)
+        return Moment(segment, *stretch.phase.next_epoch(step, tick, length))
+
+    def paused(self) -> Paused:
+        conditions = [
+            PausedRun(
+                watched.condition,
+                None if watched.run.setup.patterns.digest else watched.run.given,
+                watched.run.snapshot(),
+                {name: rows[: self.recorded].copy() for name, rows in watched.history.items()},
+            )
+            for watched in self.watched_runs
+        ]
+        return Paused(self.run, self.moment, self.column_xs[: self.recorded].copy(), conditions)
+
+    @classmethod
+    def resumed(
+        cls, experiment: Experiment, paused: Paused, should_stop: Callable[[], bool] = lambda: False
+    ) -> "Playback":
+        """Where it was paused, without running anything."""
+        run, moment, saved_xs, conditions = paused
+        self = cls(experiment, run, should_stop, [one.patterns for one in conditions])
         # Another version may have spaced its columns differently.
         past = self.column_xs[self.column_xs <= saved_xs[-1] + 1e-9]
         self.recorded = max(len(past), bisect_right(self.column_moments, moment))
         nearest = abs(self.column_xs[: self.recorded, None] - saved_xs).argmin(axis=1)
-        for lane, saved in zip(self.lanes, plain["lanes"], strict=True):
-            lane.resume(moment, RunState.from_plain(saved["state"]))
-            for name, rows in lane.history.items():
-                rows[: self.recorded] = saved["history"][name][nearest]
+        for watched, saved in zip(self.watched_runs, conditions, strict=True):
+            watched.resume(moment, saved.state)
+            for name, rows in watched.history.items():
+                rows[: self.recorded] = saved.history[name][nearest]
         self.go_to(moment)
+        return self
 
-    def _move_lanes(self, moment: Moment) -> None:
-        for lane in self.lanes:
+    def _move_runs(self, moment: Moment) -> None:
+        for watched in self.watched_runs:
             try:
-                lane.go_to(moment)
+                watched.go_to(moment)
             except DivergenceError as error:
-                raise DivergenceError(f"{lane.label}: {error}") from None
-        self.moment = min(lane.moment for lane in self.lanes)
+                raise DivergenceError(f"{watched.label}: {error}") from None
+        self.moment = min(watched.moment for watched in self.watched_runs)
         self.x = self.axis.x_of(self.moment)
 
     def _record_column(self) -> None:
-        for lane in self.lanes:
-            lane.checkpoint(self.recorded)
-            for name, value in lane.observe().items():
-                lane.history[name][self.recorded] = value
+        for watched in self.watched_runs:
+            watched.checkpoint(self.recorded)
+            for name, value in watched.observe().items():
+                watched.history[name][self.recorded] = value
         self.recorded += 1

@@ -5,7 +5,7 @@ from typing import Any
 
 from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.playback.spread import Spread
-from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.simulation import START, Moment
 from forgetlab_engine.study import Study
 
@@ -14,7 +14,7 @@ from forgetlab_engine.study import Study
 class Scene:
     """A chart must share no array that the run will change, as another thread draws it.
 
-    `kept` holds what a view carries from one frame to the next, under its own name.
+    `cache` holds what a view carries from one frame to the next, under its own name.
     """
 
     playback: Playback
@@ -22,27 +22,29 @@ class Scene:
     mark: Moment | None = None
     other_runs: Study | None = None
     spreads: dict[str, Spread] = field(default_factory=dict)
-    kept: dict[str, Any] = field(default_factory=dict)
+    cache: dict[str, Any] = field(default_factory=dict)
 
-    def item_in_focus(self, lane: Lane) -> int:
+    def item_in_focus(self, watched: WatchedRun) -> int:
         """The selected item, or else the one presented last, or else one of those being taught."""
         if self.selected is not None:
             return self.selected
-        if (last := lane.run.last_item()) is not None and last >= 0:
+        if (last := watched.run.last_item()) is not None and last >= 0:
             return last
-        begun = [phase for phase in lane.run.phases if phase.name in lane.run.state.progress]
-        phase = begun[-1] if begun else lane.run.phases[0]
-        return int(lane.run.memory.seen[-1] if begun and phase.one_at_a_time else phase.items[0])
+        begun = [phase for phase in watched.run.phases if phase.name in watched.run.state.progress]
+        phase = begun[-1] if begun else watched.run.phases[0]
+        return int(watched.run.memory.seen[-1] if begun and phase.bouts > 1 else phase.items[0])
 
     def reference(self) -> tuple[Moment, str]:
         """The moment that changes are measured from, and its name."""
         if self.mark is not None:
             return self.mark, "the mark"
         axis = self.playback.axis
-        slot = axis.slot_shown_at(self.playback.moment)
-        if slot is None or slot.phase is None:
+        stretch = axis.stretch_shown_at(self.playback.moment)
+        if stretch is None or stretch.phase is None:
             return START, "the start"
         first = next(
-            n for n, one in enumerate(axis.slots) if one.phase and one.phase.name == slot.phase.name
+            n
+            for n, one in enumerate(axis.stretches)
+            if one.phase and one.phase.name == stretch.phase.name
         )
         return Moment(first), "this phase began"

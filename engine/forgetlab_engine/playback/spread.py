@@ -53,8 +53,8 @@ def typical_run(study: Study) -> int:
     known = study.measures()
     names = study.experiment.watch.typical_by or [name for name in known if known[name].main]
     if known and not known.keys() & set(names):
-        mend = suggest(names[0] if names else "", known)
-        raise SettingError("watch.typical_by", f"these runs have no such measure. {mend}")
+        advice = suggest(names[0] if names else "", known)
+        raise SettingError("watch.typical_by", f"these runs have no such measure. {advice}")
     premises = [name for name in known if known[name].premise]
     # A run that failed has no count of updates, and is worse than one that missed every premise.
     missed = np.isnan(run_by_run(study, UPDATES.name)).sum(axis=0) * RUNS * (len(premises) + 1)
@@ -87,10 +87,10 @@ def _spread(records: Records, axis: TimeAxis) -> Spread:
     quartiles = np.take_along_axis(ranked, places, axis=0)
     numbers = {phase.name: number for number, phase in enumerate(records.layout.phases)}
     xs, points = [], []
-    for slot in axis.drawn:
-        if slot.phase and (number := numbers.get(slot.phase.name)) is not None:
-            x = slot.x_of_steps(np.array(records.layout.phases[number].steps))
-            inside = np.flatnonzero((x > slot.left - 1e-9) & (x < slot.right + 1e-9))
+    for stretch in axis.drawn:
+        if stretch.phase and (number := numbers.get(stretch.phase.name)) is not None:
+            x = stretch.x_of_steps(np.array(records.layout.phases[number].steps))
+            inside = np.flatnonzero((x > stretch.left - 1e-9) & (x < stretch.right + 1e-9))
             xs.append(x[inside])
             points.append(inside + records.layout.points_of(number).start)
     return Spread(len(records), np.concatenate(xs), quartiles[:, np.concatenate(points)])

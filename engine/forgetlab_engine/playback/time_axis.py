@@ -1,29 +1,26 @@
 """One axis for a whole run, shared by the conditions that are shown together.
 
-Each phase has the same width, so that a short one does not vanish beside a long one. Within it
-epochs are spaced logarithmically up to the phase's cap, which stretches the first few updates,
-where forgetting happens.
+Each phase has the same width, so that a short one does not vanish beside a long one.
 """
 
-import math
 from bisect import bisect_right
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from forgetlab_engine.arrays import merged_order
+from forgetlab_engine.charts.axes import StepScale
 from forgetlab_engine.protocols import Phase
 from forgetlab_engine.simulation import Intervention, Moment
 from forgetlab_engine.simulation.segments import NEVER, Segment
 
 _STREAM_WIDTH = 2.5
 _BY_HAND_WIDTH = 0.8
+_NO_STEPS = StepScale(1, even=True)
 
 
 @dataclass(frozen=True)
-class Slot:
+class Stretch:
     """One segment's place on the axis. `phase` is that of the condition with the highest cap."""
 
     key: Hashable
@@ -39,10 +36,10 @@ class Slot:
 
     @property
     def width(self) -> float:
-        """Of the whole phase, which may be split over several slots."""
+        """Of the whole phase, which may be split over several stretches."""
         if self.phase is None:
             return 0.0
-        if self.phase.one_at_a_time:
+        if self.phase.bouts > 1:
             return _STREAM_WIDTH
         return _BY_HAND_WIDTH if self.phase.by_hand else 1.0
 
@@ -50,29 +47,20 @@ class Slot:
         return float(self.x_of_steps(self._steps(*min(max((step, tick), self.start), self.stop))))
 
     def x_of_steps(self, steps: Any) -> Any:
-        before = self._share(self._steps(*self.start))
-        return self.left + self.width * (self._share(steps) - before)
+        before = self.scale.share(self._steps(*self.start))
+        return self.left + self.width * (self.scale.share(steps) - before)
 
     def position_at(self, x: float) -> tuple[int, int]:
         assert self.phase
-        share = (x - self.left) / self.width + self._share(self._steps(*self.start))
-        most, length = self.phase.most_steps, len(self.phase.items)
-        if self.phase.one_at_a_time:
-            return max(self.start, (int(share * most + 1e-9), 0))
-        return max(self.start, divmod(int(((1 + most) ** share - 1) * length + 1e-6), length))
+        share = (x - self.left) / self.width + self.scale.share(self._steps(*self.start))
+        return max(self.start, self.phase.position_at(self.scale.steps_at(share)))
+
+    @property
+    def scale(self) -> StepScale:
+        return StepScale(self.phase.most_steps, self.phase.even_steps) if self.phase else _NO_STEPS
 
     def _steps(self, step: int, tick: int) -> float:
-        if self.phase is None:
-            return 0.0
-        # How many ticks a step will take is not known ahead for an arriving item.
-        length = len(self.phase.items)
-        part = tick / (tick + 500) if self.phase.one_at_a_time else min(tick / length, 0.999)
-        return min(step + part, self.phase.most_steps)
-
-    def _share(self, steps: Any) -> Any:
-        if self.phase is None or self.phase.one_at_a_time:
-            return steps / (self.phase.most_steps if self.phase else 1)
-        return np.log1p(steps) / math.log1p(self.phase.most_steps)
+        return min(self.phase.steps_at(step, tick), self.phase.most_steps) if self.phase else 0.0
 
 
 def segment_keys(segments: Sequence[Segment], acts: Sequence[Intervention]) -> list[Hashable]:
@@ -87,78 +75,68 @@ def segment_keys(segments: Sequence[Segment], acts: Sequence[Intervention]) -> l
 
 
 class TimeAxis:
-    """Its moments count slots. A condition that lacks a slot's phase waits through it."""
+    """Its moments count stretches. A condition that lacks a stretch's phase waits through it."""
 
     def __init__(self, schedules: Sequence[dict[Hashable, Segment]]) -> None:
-        self.slots: list[Slot] = []
+        self.stretches: list[Stretch] = []
         for key in merged_order(schedules):
             segments = [schedule[key] for schedule in schedules if key in schedule]
             phase, start, stop, act = max(
                 segments, key=lambda s: s.phase.most_steps if s.phase else 0
             )
-            self.slots.append(Slot(key, phase, act, start, stop, self.length))
-        self.end = Moment(len(self.slots))
-        self.drawn = [slot for slot in self.slots if slot.right > slot.left]
-        self._rights = [slot.right for slot in self.slots]
-        self.ticks = tuple(tick for slot in self.drawn for tick in _ticks(slot))
+            self.stretches.append(Stretch(key, phase, act, start, stop, self.length))
+        self.end = Moment(len(self.stretches))
+        self.drawn = [stretch for stretch in self.stretches if stretch.right > stretch.left]
+        self._rights = [stretch.right for stretch in self.stretches]
+        self.ticks = tuple(
+            (stretch.x_of(step), text)
+            for stretch in self.drawn
+            for step, text in stretch.scale.ticks().items()
+            if step and stretch.start <= (step, 0) < stretch.stop
+        )
 
     @property
     def length(self) -> float:
-        return self.slots[-1].right if self.slots else 0.0
+        return self.stretches[-1].right if self.stretches else 0.0
 
     def x_of(self, moment: Moment) -> float:
-        return self.length if moment >= self.end else self.slots[moment.segment].x_of(*moment[1:])
+        return (
+            self.length if moment >= self.end else self.stretches[moment.segment].x_of(*moment[1:])
+        )
 
     def moment_at(self, x: float) -> Moment:
         number = bisect_right(self._rights, max(x, 0.0) + 1e-12)
-        if number == len(self.slots):
+        if number == len(self.stretches):
             return self.end
-        position = self.slots[number].position_at(x)
-        return Moment(number, *(() if position == self.slots[number].start else position))
+        position = self.stretches[number].position_at(x)
+        return Moment(number, *(() if position == self.stretches[number].start else position))
 
-    def slot_shown_at(self, moment: Moment) -> Slot | None:
-        """The slot under way or, at a boundary, the one just ended. None before the run."""
+    def stretch_shown_at(self, moment: Moment) -> Stretch | None:
+        """The stretch under way or, at a boundary, the one just ended. None before the run."""
         count = moment.segment + (moment < self.end and moment[1:] > (0, 0))
-        return next((slot for slot in self.slots[:count][::-1] if slot.phase), None)
+        return next((stretch for stretch in self.stretches[:count][::-1] if stretch.phase), None)
 
     def place_of(self, moment: Moment) -> dict[str, Any]:
         """Where an act done now belongs, as an Intervention's fields."""
-        if moment < self.end and moment[1:] > (0, 0) and not self.slots[moment.segment].act:
-            slot, position = self.slots[moment.segment], moment[1:]
-        elif shown := self.slot_shown_at(moment):
-            slot, position = shown, shown.stop
+        if moment < self.end and moment[1:] > (0, 0) and not self.stretches[moment.segment].act:
+            stretch, position = self.stretches[moment.segment], moment[1:]
+        elif shown := self.stretch_shown_at(moment):
+            stretch, position = shown, shown.stop
         else:
-            slot, position = next(slot for slot in self.slots if not slot.act), (0, 0)
-        if slot.act:
-            return slot.act.model_dump(include={"phase", "step", "tick"})
-        assert slot.phase
+            stretch, position = (
+                next(stretch for stretch in self.stretches if not stretch.act),
+                (0, 0),
+            )
+        if stretch.act:
+            return stretch.act.model_dump(include={"phase", "step", "tick"})
+        assert stretch.phase
         step, tick = (None, 0) if position == NEVER else position
-        return {"phase": slot.phase.name, "step": step, "tick": tick}
+        return {"phase": stretch.phase.name, "step": step, "tick": tick}
 
     def moment_of(self, place: dict[str, Any]) -> Moment:
         """The inverse of `place_of`, before any act done there. The start if there is no such."""
         position = NEVER if place["step"] is None else (place["step"], place["tick"])
-        for number, slot in enumerate(self.slots):
-            if slot.phase and slot.phase.name == place["phase"] and position <= slot.stop:
-                return Moment(number + 1) if position == slot.stop else Moment(number, *position)
+        for number, stretch in enumerate(self.stretches):
+            if stretch.phase and stretch.phase.name == place["phase"] and position <= stretch.stop:
+                return Moment(number + 1) if position == stretch.stop else Moment(number, *position)
         return Moment(0)
-
-
-def _ticks(slot: Slot) -> list[tuple[float, str]]:
-    assert slot.phase
-    most = slot.phase.most_steps
-    if slot.phase.one_at_a_time:
-        spacing = round_spacing(most, 6)
-        steps = list(range(spacing, most, spacing))
-    else:
-        steps = [10**power for power in range(0 if most < 200 else 1, 8)]
-    return [
-        (slot.x_of(step), f"{step // 1000}k" if step % 1000 == 0 else str(step))
-        for step in steps
-        if slot.start <= (step, 0) < slot.stop and step <= most
-    ]
-
-
-def round_spacing(length: int, most_ticks: int) -> int:
-    spacings = (digit * 10**power for power in range(12) for digit in (1, 2, 5))
-    return next(spacing for spacing in spacings if length <= most_ticks * spacing)

@@ -9,18 +9,18 @@ import numpy as np
 from forgetlab_engine.arrays import Floats, Indices, State, spread_sample
 from forgetlab_engine.experiment import Variant
 from forgetlab_engine.measures.overlap import mean_overlap, mean_similarity
-from forgetlab_engine.playback.blocks import Block, item_blocks
+from forgetlab_engine.playback.blocks import ItemBlock, item_blocks
 from forgetlab_engine.playback.time_axis import TimeAxis, segment_keys
 from forgetlab_engine.simulation import START, Moment, RunState, Simulation
 
-_MOST_ITEMS_KEPT = 20_000
+_MOST_ITEMS_RECORDED = 20_000
 _MOST_ITEMS_FOLLOWED = 1000
 _MOST_CODES_COMPARED = 250
 _MOST_CHECKPOINTS = 48
 _CHECKPOINT_BYTES = 150e6
 
 
-class Lane:
+class WatchedRun:
     """`history` has a row for each column of the time axis. Views show the `followed` items."""
 
     def __init__(self, variant: Variant, number: int, run: Simulation) -> None:
@@ -30,15 +30,15 @@ class Lane:
         keys = segment_keys(run.segments, run.setup.interventions)
         self.schedule = dict(zip(keys, run.segments, strict=True))
         self.history: State = {}
-        self._kept = run.plan.order[spread_sample(len(run.plan.order), _MOST_ITEMS_KEPT)]
-        self._followed_columns = spread_sample(len(self._kept), _MOST_ITEMS_FOLLOWED)
+        self._recorded = run.plan.order[spread_sample(len(run.plan.order), _MOST_ITEMS_RECORDED)]
+        self._followed_columns = spread_sample(len(self._recorded), _MOST_ITEMS_FOLLOWED)
         self._checkpoints: dict[Moment, RunState] = {START: run.snapshot()}
         self._asked = START
         self._earlier: tuple[Moment, list[Floats]] | None = None
 
     @cached_property
     def followed(self) -> Indices:
-        return self._kept[self._followed_columns]
+        return self._recorded[self._followed_columns]
 
     def followed_errors(self, columns: int) -> Floats:
         """[column of the time axis, followed item]"""
@@ -50,12 +50,12 @@ class Lane:
         return first[spread_sample(len(first), _MOST_CODES_COMPARED)]
 
     @cached_property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[ItemBlock]:
         return item_blocks(self.run, self.followed)
 
     def join(self, axis: TimeAxis, columns: int) -> None:
-        keys: list[Hashable] = [slot.key for slot in axis.slots]
-        self._slots = [keys.index(key) for key in self.schedule] + [len(keys)]
+        keys: list[Hashable] = [stretch.key for stretch in axis.stretches]
+        self._stretches = [keys.index(key) for key in self.schedule] + [len(keys)]
         self.history = {
             name: np.zeros((columns, *np.shape(value)), np.asarray(value).dtype)
             for name, value in self.observe().items()
@@ -68,15 +68,15 @@ class Lane:
     @property
     def moment(self) -> Moment:
         """On the shared axis."""
-        own = self.run.moment
-        return own._replace(segment=self._slots[own.segment])
+        moment = self.run.moment
+        return moment._replace(segment=self._stretches[moment.segment])
 
     def go_to(self, moment: Moment) -> None:
         if moment < self._asked or any(self.moment < at <= moment for at in self._checkpoints):
             self.run.restore(self._checkpoints[max(at for at in self._checkpoints if at <= moment)])
         self._asked = moment
-        segment = bisect_left(self._slots, moment.segment)
-        waits = self._slots[segment] != moment.segment
+        segment = bisect_left(self._stretches, moment.segment)
+        waits = self._stretches[segment] != moment.segment
         self.run.run_until(Moment(segment) if waits else moment._replace(segment=segment))
 
     def resume(self, moment: Moment, state: RunState) -> None:
@@ -85,7 +85,7 @@ class Lane:
         self._asked = moment
 
     def release(self) -> None:
-        """Charts still on screen refer to the lane, and must not keep a large model alive."""
+        """Charts still on screen refer to this, and must not keep a large model alive."""
         self._checkpoints.clear()
         del self.run
 
@@ -96,14 +96,14 @@ class Lane:
     def observe(self) -> State:
         run = self.run
         return {
-            "errors": run.scores().error[self._kept].astype(np.float32),
+            "errors": run.scores().error[self._recorded].astype(np.float32),
             "means": run.track_means(),
-            "alike": np.array(self.likeness()),
+            "overlap": np.array(self.code_overlap()),
         }
 
     def errors_of(self, item: int) -> Floats:
         """Its column of the history; all NaN for an item beyond those kept."""
-        column = np.flatnonzero(self._kept == item)
+        column = np.flatnonzero(self._recorded == item)
         errors = self.history["errors"]
         return errors[:, column[0]] if len(column) else np.full(len(errors), np.nan)
 
@@ -118,7 +118,7 @@ class Lane:
                 self._asked = asked
         return self._earlier[1]
 
-    def likeness(self) -> tuple[float, float]:
+    def code_overlap(self) -> tuple[float, float]:
         """The mean overlap and similarity of the codes of the items that are taught first."""
         codes = self.run.codes(self.taught_first)
         return mean_overlap(codes), mean_similarity(codes)

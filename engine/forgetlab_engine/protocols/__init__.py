@@ -1,7 +1,8 @@
 """What is trained when, and what is measured. Each protocol is one module, registered here."""
 
 from forgetlab_engine.protocols.category_learning import CategoryLearning
-from forgetlab_engine.protocols.protocol import Phase, Plan, Track, TrainingProtocol
+from forgetlab_engine.protocols.phases import Phase
+from forgetlab_engine.protocols.protocol import Plan, Track, TrainingProtocol
 from forgetlab_engine.protocols.relearning import Relearning
 from forgetlab_engine.protocols.sequence import ListSequence
 from forgetlab_engine.protocols.storage import Storage

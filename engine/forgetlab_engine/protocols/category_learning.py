@@ -6,9 +6,10 @@ from forgetlab_engine.errors import SettingError
 from forgetlab_engine.measures.measure import Measure, mean_or_missing
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
+from forgetlab_engine.protocols.phases import Arrivals, Phase
 from forgetlab_engine.protocols.protocol import (
+    Conclusion,
     Outcome,
-    Phase,
     Plan,
     Readings,
     Run,
@@ -76,7 +77,7 @@ class CategoryLearning(SinglePassProtocol):
     def plan(self, patterns: PatternSet, rehearsal: Rehearsal, streams: Streams) -> Plan:
         taught = np.flatnonzero(patterns.lists != HELD_OUT)
         rounds = np.tile(taught, (self.blocks * self.repeats, 1))
-        phase = Phase(
+        phase = Arrivals(
             "trials",
             "Learn the categories",
             "On each trial the model answers one item, and is then told the right answer.",
@@ -86,10 +87,18 @@ class CategoryLearning(SinglePassProtocol):
             goal="had",
             at_stake="taught",
             unit="trial",
-            one_at_a_time=True,
         )
         tracks = Track("taught", "All items taught", taught, "all"), *pattern_tracks(patterns)
         return Plan((phase,), tracks, in_list_order(patterns))
+
+    def conclude(self, run: Run) -> Conclusion:
+        return Conclusion(
+            f"had a mean error of {run.reading(MEAN_ERROR.name):.2f} over all trials, and "
+            f"{run.reading(f'block_{self.blocks}'):.2f} in the last block.",
+            "made the fewest errors",
+            MEAN_ERROR.name,
+            -1,
+        )
 
     def before_arrival(self, run: Run, item: int) -> None:
         # The item is about to be listed as the latest seen, and must not be listed twice.

@@ -2,8 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from pydantic import Field
 
@@ -13,41 +12,11 @@ from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.measures.scoring import Scores
 from forgetlab_engine.models.sizing import affordable_epochs
 from forgetlab_engine.patterns import PatternSet, Shape
+from forgetlab_engine.protocols.phases import Phase
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Learner, Memory, Rehearsal
 from forgetlab_engine.settings import Part, When, setting
-
-
-@dataclass(frozen=True)
-class Phase:
-    """A named stretch of a run.
-
-    It trains `items` for `limit` epochs, or until all are within `criterion`; a step is then an
-    epoch. With `one_at_a_time` each item gets such a bout of its own, and a step is an item.
-    `batch` says what is trained with them: what the rehearsal scheme plans, the same as in the
-    phase before, or nothing. A `new_task` starts without momentum.
-
-    `story` tells a viewer what is going on, and `at_stake` names the track to report on. `goal`
-    completes "Plain ... in 12 cycles" or, with `one_at_a_time`, "Plain has ... 12 items".
-    """
-
-    name: str
-    title: str
-    story: str
-    items: Indices
-    limit: int
-    criterion: float | None
-    goal: str = ""
-    at_stake: str = ""
-    unit: str = "epoch"
-    one_at_a_time: bool = False
-    batch: Literal["planned", "same", "alone"] = "planned"
-    new_task: bool = True
-    by_hand: bool = False
-
-    @property
-    def most_steps(self) -> int:
-        return len(self.items) if self.one_at_a_time else self.limit
+from forgetlab_engine.wording import counted
 
 
 class Track(NamedTuple):
@@ -57,6 +26,10 @@ class Track(NamedTuple):
     label: str
     items: Indices
     role: str
+    noun: str = "item"
+
+    def score(self, correct: int) -> str:
+        return f"{correct:,} of {counted(len(self.items), self.noun)}"
 
 
 class Plan(NamedTuple):
@@ -73,6 +46,18 @@ class Outcome(NamedTuple):
     steps: int
     epochs: int
     capped: int
+
+
+class Conclusion(NamedTuple):
+    """`sentence` follows a condition's name, and `claim` that of the one that did best.
+
+    That is the one with the highest `measure`, times `sign`.
+    """
+
+    sentence: str
+    claim: str
+    measure: str
+    sign: int = 1
 
 
 class Past(Protocol):
@@ -101,6 +86,13 @@ class Run(Protocol):
         """Arrays that the protocol keeps from one call to the next."""
 
     def scores(self) -> Scores: ...
+    def reading(self, measure: str) -> float: ...
+
+    def outcome_of(self, phase: Phase) -> Outcome: ...
+
+    def correct_after(self, phase: Phase, track: Track) -> int:
+        """How many of the track's items were correct as the phase ended."""
+
     def error_of(self, item: int) -> float:
         """The same as `scores().error[item]`, without the cost of scoring every item."""
 
@@ -158,11 +150,15 @@ class TrainingProtocol(Part):
     def measure(self, run: Run, phase: Phase, outcome: Outcome) -> Readings:
         """The measures that are taken as `phase` ends."""
 
+    @abstractmethod
+    def conclude(self, run: Run) -> Conclusion:
+        """What a finished run comes to."""
+
     def check(self, shape: Shape, rehearsal: Rehearsal) -> None:
         """Raise a SettingError, with the reason, if the protocol makes no sense for these."""
 
     def before_arrival(self, run: Run, item: int) -> None:
-        """Called before each item of a one-at-a-time phase is trained."""
+        """Called before each of the `Arrivals` is trained."""
 
     def after_arrival(self, run: Run, item: int) -> None:
         """Called after it."""

@@ -4,7 +4,8 @@ from forgetlab_engine.arrays import Indices, spread_sample
 from forgetlab_engine.measures.measure import Measure, mean_or_missing
 from forgetlab_engine.measures.overlap import OVERLAP, SIMILARITY, mean_overlap, mean_similarity
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
-from forgetlab_engine.protocols.protocol import Outcome, Phase, Readings, Run
+from forgetlab_engine.protocols.phases import Phase
+from forgetlab_engine.protocols.protocol import Outcome, Readings, Run
 
 RETENTION = Measure(
     "retention",

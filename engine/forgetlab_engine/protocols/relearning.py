@@ -9,9 +9,10 @@ from forgetlab_engine import limits
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.measures.measure import Measure, mean_or_missing
 from forgetlab_engine.patterns import PatternSet, Shape
+from forgetlab_engine.protocols.phases import Phase
 from forgetlab_engine.protocols.protocol import (
+    Conclusion,
     Outcome,
-    Phase,
     Plan,
     Readings,
     Run,
@@ -33,6 +34,7 @@ from forgetlab_engine.protocols.tracks import (
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.settings import setting
+from forgetlab_engine.wording import counted
 
 MAX_ERROR = Measure(
     "max_error",
@@ -176,6 +178,21 @@ class Relearning(TrainingProtocol):
         if phase is phases[-1] and self.probe != "each":
             readings |= relearning_readings(run, [phase], [outcome], _PROBED)
         return readings
+
+    def conclude(self, run: Run) -> Conclusion:
+        old, phases = run.plan.tracks[0], run.plan.phases
+        taught = phases[1 if self.overtraining else 0]
+        before, after = run.correct_after(taught, old), run.correct_after(phases[-2], old)
+        what = "the list" if self.probe == "list" else "the probed one"
+        _, epochs, capped = run.outcome_of(phases[-1])
+        cycles, known = counted(epochs, "cycle"), counted(before, "old item")
+        if capped:
+            relearning = f"had not relearned {what} after {cycles}"
+        else:
+            relearning = f"relearned {what} in {cycles}" if epochs else f"still knew {what}"
+        change = f"went from {known} correct to {after:,}"
+        change = f"kept {known} correct" if before == after else change
+        return Conclusion(f"{change}, and {relearning}.", "relearned fastest", "relearn_cycles", -1)
 
     def _first_recall(self, run: Run) -> Readings:
         scores, old, relearn = run.scores(), run.plan.phases[0].items, run.plan.phases[-1]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from forgetlab_engine.measures.measure import Measure, savings
-from forgetlab_engine.protocols.protocol import Outcome, Phase, Readings, Run
+from forgetlab_engine.protocols.phases import Phase
+from forgetlab_engine.protocols.protocol import Outcome, Readings, Run
 
 SAVINGS = Measure(
     "savings",

@@ -15,9 +15,10 @@ from forgetlab_engine.measures.transfer import (
 )
 from forgetlab_engine.patterns import PatternSet
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
+from forgetlab_engine.protocols.phases import Phase
 from forgetlab_engine.protocols.protocol import (
+    Conclusion,
     Outcome,
-    Phase,
     Plan,
     Readings,
     Run,
@@ -136,6 +137,33 @@ class ListSequence(TrainingProtocol):
             readings |= _transfer(run) if len(phases) > 1 else {}
             readings |= self._savings(run) if self.savings_cycles else {}
         return readings
+
+    def conclude(self, run: Run) -> Conclusion:
+        first, phases = run.plan.tracks[0], run.plan.phases
+        then, now = (run.correct_after(phase, first) for phase in (phases[0], phases[-1]))
+        if len(phases) > 2:
+            was, is_now = (f"{count / len(first.items):.0%}" for count in (then, now))
+            change = f"stayed at {is_now}" if then == now else f"went from {was} to {is_now}"
+            average = run.reading(AVERAGE_ACCURACY.name)
+            return Conclusion(
+                f"ended with {average:.0%} correct over all {len(phases)} tasks. The first "
+                f"{change}.",
+                "ended up knowing the most",
+                AVERAGE_ACCURACY.name,
+            )
+        if len(phases) > 1:
+            return Conclusion(
+                f"knew {first.score(then)} after learning the first list, and {now:,} of them at "
+                "the end.",
+                "forgot the least",
+                RETENTION.name,
+            )
+        beyond = "".join(
+            f", and {track.score(run.correct_after(phases[0], track))} that it was never taught"
+            for track in unseen_tracks(run.patterns)
+        )
+        sentence = f"ended with {first.score(now)} correct{beyond}."
+        return Conclusion(sentence, "generalised best", "generalisation")
 
     def _savings(self, run: Run) -> Readings:
         probe = replace(

@@ -12,9 +12,10 @@ from forgetlab_engine.measures.measure import Measure, mean_or_missing
 from forgetlab_engine.models import Model
 from forgetlab_engine.models.abilities import PredictsBitError
 from forgetlab_engine.patterns import PatternSet, Shape
+from forgetlab_engine.protocols.phases import Arrivals, Phase
 from forgetlab_engine.protocols.protocol import (
+    Conclusion,
     Outcome,
-    Phase,
     Plan,
     Readings,
     Run,
@@ -116,7 +117,7 @@ class Storage(SinglePassProtocol):
             Track("stored", "All items to store", stored, "all"),
             *pattern_tracks(patterns),
         )
-        phase = Phase(
+        phase = Arrivals(
             "store",
             "Store each item once",
             "Each item is presented once. Watch what a growing load does to the first ones.",
@@ -126,9 +127,17 @@ class Storage(SinglePassProtocol):
             goal="stored",
             at_stake="first",
             unit="item",
-            one_at_a_time=True,
         )
         return Plan((phase,), tracks, order)
+
+    def conclude(self, run: Run) -> Conclusion:
+        (phase,), (first, stored, *_) = run.plan.phases, run.plan.tracks
+        return Conclusion(
+            f"recalls {stored.score(run.correct_after(phase, stored))}, among them "
+            f"{run.correct_after(phase, first):,} of the first {len(first.items):,} stored.",
+            "recalled the most",
+            RECALL.name,
+        )
 
     def measure(self, run: Run, phase: Phase, outcome: Outcome) -> Readings:
         learner, streams = run.learner, run.streams

@@ -10,10 +10,11 @@ from forgetlab_engine.arrays import Mask
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.measures.measure import Measure, mean_or_missing, slugs
 from forgetlab_engine.patterns import PatternSet, Shape
-from forgetlab_engine.patterns.pattern_set import HELD_OUT, UNGROUPED
+from forgetlab_engine.patterns.pattern_set import HELD_OUT
+from forgetlab_engine.protocols.phases import Arrivals, Phase
 from forgetlab_engine.protocols.protocol import (
+    Conclusion,
     Outcome,
-    Phase,
     Plan,
     Readings,
     Run,
@@ -136,11 +137,11 @@ class Stream(TrainingProtocol):
     def check(self, shape: Shape, rehearsal: Rehearsal) -> None:
         first, taught = self._first_count(shape.lists, rehearsal), sum(shape.lists)
         if first >= taught:
-            mend = f"Make it between 1 and {taught - 1:,}, or add" if taught > 1 else "Add"
+            advice = f"Make it between 1 and {taught - 1:,}, or add" if taught > 1 else "Add"
             raise SettingError(
                 "rehearsal.size" if self._tied_count(rehearsal) else "protocol.first_items",
                 f"a first batch of {first:,} leaves none of the {counted(taught, 'item')} to "
-                f"arrive later. {mend} items.",
+                f"arrive later. {advice} items.",
             )
 
     def plan(self, patterns: PatternSet, rehearsal: Rehearsal, streams: Streams) -> Plan:
@@ -154,6 +155,7 @@ class Stream(TrainingProtocol):
                 f"First batch, {group}",
                 first[patterns.in_group(group)[first]],
                 f"group{number}",
+                f"{group} item",
             )
             # The regular group is the bulk, whose curve would only repeat the first batch's.
             for number, (group, slug) in enumerate(_exception_groups(patterns).items(), 1)
@@ -176,7 +178,7 @@ class Stream(TrainingProtocol):
                 goal="learned it",
                 at_stake="domain",
             ),
-            Phase(
+            Arrivals(
                 "stream",
                 "New items, one at a time",
                 "New items arrive one by one, each trained with what the rehearsal scheme chooses.",
@@ -185,8 +187,7 @@ class Stream(TrainingProtocol):
                 self.stop_at,
                 goal="been taught",
                 at_stake=next(one.name for one in (*by_group, *tracks) if len(one.items)),
-                unit="new item",
-                one_at_a_time=True,
+                unit="item",
                 new_task=False,
             ),
         )
@@ -215,12 +216,17 @@ class Stream(TrainingProtocol):
                 readings[measure] = mean_or_missing(run.notes.get(name, np.empty(0)))
         return readings
 
+    def conclude(self, run: Run) -> Conclusion:
+        last, tracks = run.plan.phases[-1], {track.name: track for track in run.plan.tracks}
+        at_stake, domain = (
+            track.score(run.correct_after(last, track))
+            for track in (tracks[last.at_stake], tracks["domain"])
+        )
+        sentence = f"now knows {at_stake} from its first batch, and {domain} in all."
+        return Conclusion(sentence, "ended up knowing the most", "domain")
+
     def before_arrival(self, run: Run, item: int) -> None:
-        patterns = run.patterns
-        if _has_exceptions(patterns) and patterns.groups[item] not in (
-            UNGROUPED,
-            patterns.regular_group,
-        ):
+        if run.patterns.exceptions[item]:
             run.notes["error_before"] = run.scores().error
 
     def after_arrival(self, run: Run, item: int) -> None:

@@ -10,7 +10,7 @@ from forgetlab_engine.arrays import Indices
 from forgetlab_engine.patterns.pattern_set import HELD_OUT, HELD_OUT_NAMES, UNGROUPED, PatternSet
 from forgetlab_engine.readers.bounds import Reading, listed, never, quoted
 from forgetlab_engine.readers.choosing import Choice
-from forgetlab_engine.readers.layers import Layer, build_layer, note_lookalikes
+from forgetlab_engine.readers.layers import CodedLayer, build_layer, note_lookalikes
 from forgetlab_engine.readers.table import Role
 from forgetlab_engine.wording import counted
 
@@ -72,19 +72,19 @@ def assemble(
 
 
 def _check_roles(choice: Choice, reading: Reading) -> None:
-    own = Reading(choice.table.source, notes=reading.notes)
-    own.notes += choice.table.notes
+    of_file = Reading(choice.table.source, notes=reading.notes)
+    of_file.notes += choice.table.notes
     if Role.INPUT not in choice.roles:
-        raise own.error("no column is an input. Choose at least one.")
+        raise of_file.error("no column is an input. Choose at least one.")
     for role in (Role.NAME, Role.SET, Role.GROUP):
         if len(columns := choice.columns(role)) > 1:
-            raise own.error(f"{len(columns)} columns give the {role}. Keep one.")
+            raise of_file.error(f"{len(columns)} columns give the {role}. Keep one.")
     if ignored := choice.columns(Role.IGNORE):
-        own.note(f"columns left out: {listed(column.name for column in ignored)}.")
+        of_file.note(f"columns left out: {listed(column.name for column in ignored)}.")
 
 
 def _settle_gaps(
-    layer: Layer, choices: Sequence[Choice], role: Role, value: float | None, reading: Reading
+    layer: CodedLayer, choices: Sequence[Choice], role: Role, value: float | None, reading: Reading
 ) -> None:
     """Every output unit is trained on every pattern, so 'no target' cannot be honoured."""
     gaps = np.isnan(layer.values)
@@ -96,14 +96,15 @@ def _settle_gaps(
         return
     row, unit = divmod(int(gaps.argmax()), gaps.shape[1])
     source, line = [(one.table.source, line) for one in choices for line in one.table.rows][row]
-    other = ", or say what to use (--no-target 0)" if role == Role.TARGET else ""
+    other = ", or say what to use" if role == Role.TARGET else ""
     raise Reading(source).error(
         f"'-' means no {role}, but Forgetlab needs one for every unit. Put a number there{other}.",
         f"line {line}, {role} unit {unit}",
+        **({"no_target": 0} if other else {}),
     )
 
 
-def _rescale(targets: Layer, reading: Reading) -> None:
+def _rescale(targets: CodedLayer, reading: Reading) -> None:
     """One straight line for all numeric units, so that they keep their relative sizes."""
     numeric = np.ones(targets.values.shape[1], bool)
     for slot in targets.slots:
@@ -143,8 +144,10 @@ def _lists(choices: Sequence[Choice], reading: Reading) -> tuple[tuple[str, ...]
         if given is None:
             given = _labels(choice, Role.SET)
             # A lone file is there to be taught, even if it is called test.csv.
-            own = "A" if len(choices) == 1 and HELD_OUT_NAMES.fullmatch(table.list_name) else None
-            default = own or table.list_name
+            taught = (
+                "A" if len(choices) == 1 and HELD_OUT_NAMES.fullmatch(table.list_name) else None
+            )
+            default = taught or table.list_name
         else:
             given, default = [given] * len(table) if isinstance(given, str) else given, "A"
         if any(given) and "" in given:

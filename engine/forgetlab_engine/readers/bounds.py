@@ -1,8 +1,8 @@
 """What ends a reading early: a fault in the file, a limit or the user."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, starmap
 
 from forgetlab_engine import limits
 from forgetlab_engine.errors import ForgetlabError
@@ -18,7 +18,21 @@ BLOCK_CELLS = 50_000
 
 
 class PatternFileError(ForgetlabError):
-    """The message names the file, the place in it and the mend."""
+    """`problem` names the file, the place in it and the mend.
+
+    `example` holds options that would get past it, which each interface spells in its own way.
+    """
+
+    def __init__(self, problem: str, example: Mapping[str, object] | None = None) -> None:
+        super().__init__(problem, example)
+        self.problem, self.example = problem, example or {}
+
+    def spelt(self, spell: Callable[[str, object], str]) -> str:
+        options = " ".join(starmap(spell, self.example.items()))
+        return f"{self.problem} For example: {options}" if options else self.problem
+
+    def __str__(self) -> str:
+        return self.spelt(lambda key, value: f"--{key.replace('_', '-')} {value}")
 
 
 class ReadingStopped(Exception):
@@ -37,8 +51,8 @@ class Reading:
     should_stop: Callable[[], bool] = never
     notes: list[str] = field(default_factory=list)
 
-    def error(self, problem: str, place: str = "") -> PatternFileError:
-        return PatternFileError(f"{self.source}{', ' if place else ''}{place}: {problem}")
+    def error(self, problem: str, place: str = "", **example: object) -> PatternFileError:
+        return PatternFileError(f"{self.source}{', ' if place else ''}{place}: {problem}", example)
 
     def note(self, text: str) -> None:
         self.notes.append(f"{self.source}: {text}")

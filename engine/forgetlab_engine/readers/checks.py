@@ -8,16 +8,16 @@ from forgetlab_engine.readers.bounds import listed, quoted
 
 def find_conflicts(patterns: PatternSet) -> list[list[int]]:
     """Items of one taught list that share an input, but not a target."""
-    alike: dict[tuple[int, bytes], list[int]] = {}
+    by_input: dict[tuple[int, bytes], list[int]] = {}
     for item, number in enumerate(patterns.lists.tolist()):
         if number != HELD_OUT:
             # Adding zero makes -0 and 0 the same bytes.
             digest = blake2b((patterns.inputs[item] + 0.0).tobytes(), digest_size=16).digest()
-            alike.setdefault((number, digest), []).append(item)
+            by_input.setdefault((number, digest), []).append(item)
     targets = patterns.targets
     return [
         items
-        for items in alike.values()
+        for items in by_input.values()
         if len(items) > 1 and (targets[items] != targets[items[0]]).any()
     ]
 

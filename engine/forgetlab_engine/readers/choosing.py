@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from forgetlab_engine import limits
 from forgetlab_engine.errors import suggest
-from forgetlab_engine.readers.bounds import Reading, listed, quoted
+from forgetlab_engine.readers.bounds import PatternFileError, Reading, listed, quoted
 from forgetlab_engine.readers.headings import stated_role
 from forgetlab_engine.readers.spelling import tidy
 from forgetlab_engine.readers.table import LAYERS, Column, Role, SourceTable
@@ -39,7 +40,7 @@ def choose(
     specs = {role: str(spec).strip() for role, spec in given if spec is not None}
     if not specs:
         if not table.settled:
-            raise reading.error(f"it does not say which columns are inputs. {_proposal(table)}")
+            raise _unsettled(table, "it does not say which columns are inputs.")
         return Choice(table, table.roles)
     counts = {
         role: int(spec) for role, spec in specs.items() if spec.isdecimal() and len(spec) < 20
@@ -57,7 +58,7 @@ def choose(
     available = sum(table.columns[n].width for n in free)
     for role, count in counts.items():
         order = free if role == Role.INPUT else free[::-1]
-        chosen[role] = _counted(table, order, count, role, reading)
+        chosen[role] = _counted(table, order, count, role)
         free = [n for n in free if n not in chosen[role]]
     if len(counts) == 2 and free and (counts[Role.TARGET] or not table.settled):
         raise reading.error(
@@ -75,15 +76,15 @@ def choose(
     return Choice(table, tuple(roles))
 
 
-def _proposal(table: SourceTable) -> str:
-    options = []
+def _unsettled(table: SourceTable, problem: str) -> PatternFileError:
+    example: dict[str, Any] = {}
     for role in LAYERS:
         columns = [column for column in table.columns if column.role == role]
         names = ",".join(column.name for column in columns)
         by_name = 0 < len(columns) < 6 and " " not in names
-        options.append(f"--{role}s {names if by_name else sum(one.width for one in columns)}")
-    sheets = f" (or choose a --sheet: {listed(table.sheets)})" if len(table.sheets) > 1 else ""
-    return f"Give them by name or count, for example: {' '.join(options)}{sheets}"
+        example[f"{role}s"] = names if by_name else sum(one.width for one in columns)
+    sheets = f" Or choose another sheet: {listed(table.sheets)}." if len(table.sheets) > 1 else ""
+    return Reading(table.source).error(f"{problem} Give them by name or count.{sheets}", **example)
 
 
 def _named(table: SourceTable, spec: str, reading: Reading) -> set[int]:
@@ -99,9 +100,7 @@ def _named(table: SourceTable, spec: str, reading: Reading) -> set[int]:
     return chosen
 
 
-def _counted(
-    table: SourceTable, order: list[int], count: int, role: Role, reading: Reading
-) -> set[int]:
+def _counted(table: SourceTable, order: list[int], count: int, role: Role) -> set[int]:
     chosen, total = set(), 0
     for n in order:
         if total < count:
@@ -109,7 +108,7 @@ def _counted(
             total += table.columns[n].width
     if total != count:
         fault = f"only {total:,} are left" if total < count else "that would split a tensor"
-        raise reading.error(f"it cannot give {count:,} {role}s: {fault}. {_proposal(table)}")
+        raise _unsettled(table, f"it cannot give {count:,} {role}s: {fault}.")
     return chosen
 
 

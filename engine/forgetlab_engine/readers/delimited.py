@@ -49,5 +49,5 @@ def _rows(lines: Iterable[str], separator: str, reading: Reading) -> Iterator[Ro
             yield number, row
     except csv.Error as error:
         problem = f"a cell's quotes do not pair up, or it is too long ({error})."
-        mend = "Close the quotes, and double any quote inside them."
-        raise reading.error(f"{problem} {mend}", f"row {number + 1}") from error
+        advice = "Close the quotes, and double any quote inside them."
+        raise reading.error(f"{problem} {advice}", f"row {number + 1}") from error

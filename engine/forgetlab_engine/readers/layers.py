@@ -21,13 +21,15 @@ from forgetlab_engine.readers.table import Column, Role
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
 
 
-class Layer(NamedTuple):
+class CodedLayer(NamedTuple):
     values: Floats
     slots: tuple[Slot, ...]
     shape: tuple[int, int] | None
 
 
-def build_layer(choices: Sequence[Choice], role: Role, other_units: int, reading: Reading) -> Layer:
+def build_layer(
+    choices: Sequence[Choice], role: Role, other_units: int, reading: Reading
+) -> CodedLayer:
     parts = list(zip(*_aligned(choices, role, reading), strict=True))
     vocabularies = [_vocabulary(part, reading) for part in parts]
     widths = [
@@ -61,7 +63,7 @@ def build_layer(choices: Sequence[Choice], role: Role, other_units: int, reading
         for part, words, start in zip(parts, vocabularies, starts, strict=True)
         if words
     )
-    return Layer(values, slots, _shape([part[0] for part in parts], sum(widths)))
+    return CodedLayer(values, slots, _shape([part[0] for part in parts], sum(widths)))
 
 
 def _aligned(choices: Sequence[Choice], role: Role, reading: Reading) -> list[list[Column]]:
@@ -80,7 +82,7 @@ def _aligned(choices: Sequence[Choice], role: Role, reading: Reading) -> list[li
                 f"{choice.table.source}: its {role} columns are named otherwise than in "
                 f"{source}, and are matched by position."
             )
-        if len(columns) != len(first) or not all(map(_alike, first, columns)):
+        if len(columns) != len(first) or not all(map(_match, first, columns)):
             raise Reading(choice.table.source).error(
                 f"its {role}s ({_describe(columns)}) do not match those of {source} "
                 f"({_describe(first)}). Choose the same columns in both."
@@ -106,7 +108,7 @@ def _keys(columns: list[Column]) -> list[tuple[str, int]]:
     return keys
 
 
-def _alike(one: Column, other: Column) -> bool:
+def _match(one: Column, other: Column) -> bool:
     narrower = min(one, other, key=lambda column: column.width)
     fits = one.width == other.width or narrower.padding is not None
     return fits and (one.numbers is None) == (other.numbers is None)

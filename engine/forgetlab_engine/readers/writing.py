@@ -17,7 +17,7 @@ from forgetlab_engine.readers.spelling import guarded, number_text
 def numeric_csv(patterns: PatternSet) -> Iterator[str]:
     """name, set, group, in_1.., out_1.., with words spelt out as units."""
     labels = [Heading("name"), Heading("set"), Heading("group")]
-    layers = [_Layer("in", patterns.inputs), _Layer("out", patterns.targets)]
+    layers = [_WrittenLayer("in", patterns.inputs), _WrittenLayer("out", patterns.targets)]
     return _csv(_rows(patterns, labels, layers))
 
 
@@ -26,8 +26,8 @@ def exact_rows(patterns: PatternSet) -> Iterator[list[str]]:
     groups = patterns.group_names or None
     labels = [Heading("name"), Heading("set", patterns.list_names), Heading("group", groups)]
     layers = [
-        _Layer("in", patterns.inputs, patterns.input_slots, patterns.input_shape),
-        _Layer("out", patterns.targets, patterns.target_slots, patterns.target_shape),
+        _WrittenLayer("in", patterns.inputs, patterns.input_slots, patterns.input_shape),
+        _WrittenLayer("out", patterns.targets, patterns.target_slots, patterns.target_shape),
     ]
     return _rows(patterns, labels, layers)
 
@@ -36,7 +36,7 @@ def exact_csv(patterns: PatternSet) -> Iterator[str]:
     return _csv(exact_rows(patterns))
 
 
-class _Layer:
+class _WrittenLayer:
     """A slot is written as words only if every item has exactly one of its units on."""
 
     def __init__(
@@ -71,7 +71,9 @@ def _is_one_word(units: Floats) -> bool:
     return bool((np.count_nonzero(units, axis=1) == 1).all() and (units.max(axis=1) == 1).all())
 
 
-def _rows(patterns: PatternSet, labels: list[Heading], layers: list[_Layer]) -> Iterator[list[str]]:
+def _rows(
+    patterns: PatternSet, labels: list[Heading], layers: list[_WrittenLayer]
+) -> Iterator[list[str]]:
     headings = [str(one) for one in chain(labels, *(layer.headings for layer in layers))]
     yield headings
     step = block_rows(len(headings))

@@ -38,8 +38,8 @@ class ErrorRehearsal(BatchRehearsal):
 
     def review(self, memory: Memory, learner: Learner) -> None:
         batch = memory.batch
-        inputs, aims = learner.rows(batch)
-        gaps = learner.model.respond(inputs) - aims
+        inputs, desired = learner.rows(batch)
+        gaps = learner.model.respond(inputs) - desired
         errors, before = np.einsum("ij,ij->i", gaps, gaps), memory.scores[batch]
         averaged = before + self.score_weight * (errors - before)
         memory.scores[batch] = np.where(np.isnan(before), errors, averaged)

@@ -14,7 +14,7 @@ from forgetlab_engine.settings import Part, setting
 
 
 class Learner(NamedTuple):
-    """A model with its patterns. `inputs` and `aims` are in the form that the model takes.
+    """A model with its patterns. `inputs` and `desired` are in the form that the model takes.
 
     `domain` holds the items that the experiment itself teaches, sooner or later.
     """
@@ -22,12 +22,12 @@ class Learner(NamedTuple):
     model: Model
     patterns: PatternSet
     inputs: Floats
-    aims: Floats
+    desired: Floats
     domain: Indices
 
     def rows(self, items: Indices) -> tuple[Floats, Floats]:
         """These items' inputs and aims. For a few short rows, `take` is faster than indexing."""
-        return self.inputs.take(items, axis=0), self.aims.take(items, axis=0)
+        return self.inputs.take(items, axis=0), self.desired.take(items, axis=0)
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class SizedRehearsal(Rehearsal):
 
     size: int = setting(
         50,
-        "Batch size",
+        "Rehearsal buffer",
         "How many items are trained together when items arrive one at a time, the new one "
         "included. When a whole list arrives, this many others are trained with it.",
         main=True,

@@ -39,8 +39,8 @@ def combinations(
     count = min(most // 2, 3 * len(near) * int(sizes.sum()))
     models = _words(slots, near)[random.integers(len(near), size=count)]
     redrawn = random.choice(len(slots), count, p=sizes / sizes.sum())
-    kept = np.arange(len(slots)) != redrawn[:, None]
-    choices[:count][kept] = models[kept]
+    unchanged = np.arange(len(slots)) != redrawn[:, None]
+    choices[:count][unchanged] = models[unchanged]
     return encode(slots, choices)
 
 
@@ -57,9 +57,9 @@ def read_answers(model: Model, slots: Sequence[Slot], raw: Floats, threshold: fl
     rows = np.arange(len(raw))[:, None]
     units: Indices = winners + np.array([slot.start for slot in slots])
     clean[rows, units] = 1
-    clear, aims, snapped = raw[rows, units] > threshold, model.aim(clean), raw.copy()
+    clear, desired, snapped = raw[rows, units] > threshold, model.desired_outputs(clean), raw.copy()
     for slot, is_clear in zip(slots, clear.T, strict=True):
-        snapped[is_clear, slot.units] = aims[is_clear, slot.units]
+        snapped[is_clear, slot.units] = desired[is_clear, slot.units]
     uses = np.bincount(units[clear], minlength=raw.shape[1])
     return Answers(raw, snapped, np.where(clear, uses[units], np.inf).min(axis=1))
 

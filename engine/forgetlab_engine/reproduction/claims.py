@@ -16,7 +16,7 @@ from forgetlab_resources import FOLDER, presets
 Direction: TypeAlias = Literal["higher", "lower", "no higher", "no lower"]
 
 
-class Reading(Settings):
+class Quantity(Settings):
     """One number from each run of one variant. What is left out is taken from the claim.
 
     `at` gives the swept settings. With a `track`, the number is that curve's share correct at the
@@ -31,7 +31,7 @@ class Reading(Settings):
     step: int = 0
 
 
-class Claim(Reading):
+class Claim(Quantity):
     """A claim about one reading, in our words.
 
     It should be as `expect` says beside each of `against`, or beside `level`. `minus` makes it a
@@ -43,9 +43,9 @@ class Claim(Reading):
     says: str
     preset: str
     expect: Direction | None = None
-    against: tuple[Reading, ...] = ()
+    against: tuple[Quantity, ...] = ()
     level: float | None = None
-    minus: Reading | None = None
+    minus: Quantity | None = None
     along: str = ""
     sized: bool = True
     printed: str = ""
@@ -82,8 +82,8 @@ class Source(Settings):
     def _claims_have_studies(self) -> Self:
         for claim in self.claims:
             if claim.preset not in self.studies:
-                mend = suggest(claim.preset, self.studies)
-                raise SettingError("claims.preset", f"'{claim.preset}' is not in studies. {mend}")
+                advice = suggest(claim.preset, self.studies)
+                raise SettingError("claims.preset", f"'{claim.preset}' is not in studies. {advice}")
         return self
 
     def experiments(

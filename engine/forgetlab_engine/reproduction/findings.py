@@ -9,7 +9,7 @@ from forgetlab_engine.arrays import Floats
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.measures.scoring import CURVE_KINDS
-from forgetlab_engine.reproduction.claims import Claim, Reading
+from forgetlab_engine.reproduction.claims import Claim, Quantity
 from forgetlab_engine.reproduction.verdicts import Verdict, holds, judge, margin, predicted_reach
 from forgetlab_engine.settings import flatten
 from forgetlab_engine.study import Study
@@ -46,25 +46,27 @@ class _Sample(NamedTuple):
 
 
 def examine(claim: Claim, study: Study, paper_runs: int | None) -> Finding:
-    own = _slopes(claim, study) if claim.along else _sample(claim, claim, study)
-    published = study.published(own.variant).get(own.measure.name) if claim.sized else None
+    sample = _slopes(claim, study) if claim.along else _sample(claim, claim, study)
+    published = study.published(sample.variant).get(sample.measure.name) if claim.sized else None
     if claim.minus:
         less = _sample(claim.minus, claim, study)
         theirs = study.published(less.variant).get(less.measure.name)
         published = None if published is None or theirs is None else published - theirs
-        label = f"{own.measure.label}, minus {study.experiment.variants[less.variant].title}"
-        own = _Sample(own.variant, Measure("gap", label, "", "unbounded"), own.values - less.values)
-    ours, measure = estimate(own.values, own.measure), own.measure
+        label = f"{sample.measure.label}, minus {study.experiment.variants[less.variant].title}"
+        sample = _Sample(
+            sample.variant, Measure("gap", label, "", "unbounded"), sample.values - less.values
+        )
+    ours, measure = estimate(sample.values, sample.measure), sample.measure
     differences = {}
     for reading in claim.against:
         other = _sample(reading, claim, study)
         title = study.experiment.variants[other.variant].title
-        name = other.measure.label if other.variant == own.variant else title
-        differences[name] = paired_difference(own.values, other.values, measure)
+        name = other.measure.label if other.variant == sample.variant else title
+        differences[name] = paired_difference(sample.values, other.values, measure)
     if claim.level is not None:
-        level = np.full_like(own.values, claim.level)
+        level = np.full_like(sample.values, claim.level)
         differences[measure.format(claim.level) if claim.level else "zero"] = paired_difference(
-            own.values, level, measure
+            sample.values, level, measure
         )
 
     baseline, directions = "", []
@@ -73,21 +75,21 @@ def examine(claim: Claim, study: Study, paper_runs: int | None) -> Finding:
         directions = [holds(difference, expect) for difference in differences.values()]
     matching = matches = None
     if published is not None:
-        present = own.values[~np.isnan(own.values)]
+        present = sample.values[~np.isnan(sample.values)]
         deviation = float(present.std(ddof=1)) if ours.n > 1 else math.nan
         # A measure that some runs lack would have been missing as often from the paper's.
-        with_value = (paper_runs or math.inf) * ours.n / len(own.values)
+        with_value = (paper_runs or math.inf) * ours.n / len(sample.values)
         reach = claim.tolerance or predicted_reach(deviation, ours.n, with_value)
         low, high = measure.bounds
         matching = max(ours.mean - reach, low), min(ours.mean + reach, high)
         matches = matching[0] <= published <= matching[1]
     verdict = Verdict.NONE if claim.unjudged else judge(directions, matches)
     difference = differences.get(baseline)
-    behind = [] if claim.along else shortfalls(study, own.variant, claim.measure or UPDATES.name)
+    behind = [] if claim.along else shortfalls(study, sample.variant, claim.measure or UPDATES.name)
     return Finding(claim, measure, ours, published, matching, baseline, difference, verdict, behind)
 
 
-def _sample(reading: Reading, claim: Claim, study: Study) -> _Sample:
+def _sample(reading: Quantity, claim: Claim, study: Study) -> _Sample:
     condition = reading.condition or claim.condition
     given = flatten((claim.at or {}) if reading.at is None else reading.at)
     at = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
@@ -111,7 +113,7 @@ def _measured(study: Study, variant: int, name: str) -> _Sample:
     return _Sample(variant, measure, _by_run(study, variant, study.values(variant, name)))
 
 
-def _curve_point(reading: Reading, study: Study, variant: int) -> _Sample:
+def _curve_point(reading: Quantity, study: Study, variant: int) -> _Sample:
     records = study.records(variant)
     if records is None:
         raise ForgetlabError(f"No run of {study.experiment.name} has finished.")

@@ -30,12 +30,14 @@ class NoteRow(NamedTuple):
 def with_notes(panels: Sequence[Panel], rows: Sequence[Sequence[NoteRow]]) -> list[Panel]:
     """Each panel with its counts above the data, unless an earlier panel shows the same."""
     lines = [
-        _note_lines(panel, own, grid_columns(len(panels), 3))
-        for panel, own in zip(panels, rows, strict=True)
+        _note_lines(panel, of_panel, grid_columns(len(panels), 3))
+        for panel, of_panel in zip(panels, rows, strict=True)
     ]
-    lines = [own if own not in lines[:number] else [] for number, own in enumerate(lines)]
+    lines = [
+        of_panel if of_panel not in lines[:number] else [] for number, of_panel in enumerate(lines)
+    ]
     most = max(map(len, lines))
-    return [_headed(panel, own, most) for panel, own in zip(panels, lines, strict=True)]
+    return [_headed(panel, of_panel, most) for panel, of_panel in zip(panels, lines, strict=True)]
 
 
 def _note_lines(panel: Panel, rows: Sequence[NoteRow], columns: int) -> list[list[Text]]:

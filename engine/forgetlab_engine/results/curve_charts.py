@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, merged_order, spread_sample
-from forgetlab_engine.charts.axes import round_steps, value_axis
+from forgetlab_engine.charts.axes import StepScale, time_label, value_axis
 from forgetlab_engine.charts.chart import (
     Axis,
     Band,
@@ -48,20 +48,12 @@ class _Stretch(NamedTuple):
     start: int
     last_step: int
 
-    def place(self, steps: Sequence[float] | np.ndarray) -> Floats:
-        scale = np.asarray if self.phase.one_at_a_time else np.log1p
-        return np.asarray(self.start + scale(steps) / scale(self.last_step))
+    @property
+    def scale(self) -> StepScale:
+        return StepScale(self.last_step, self.phase.even_steps)
 
-    def ticks(self, alone: bool) -> list[tuple[float, str]]:
-        steps = round_steps(0, self.last_step, min(5, self.last_step))
-        if not self.phase.one_at_a_time:
-            steps = [0, *(10**power for power in range(self.last_step > 30, 8))]
-            if self.last_step < (10_000 if alone else 11):
-                steps = [0, *(n * 10**power for power in range(4) for n in (1, 2, 5))]
-        # A tick at the very end would run into the next phase's first.
-        end = self.start + (0.98 if alone else 0.85)
-        places = zip(self.place(steps).tolist(), steps, strict=True)
-        return [(place, f"{step:,.0f}") for place, step in places if place < end]
+    def place(self, steps: Sequence[float] | np.ndarray) -> Floats:
+        return np.asarray(self.start + self.scale.share(np.asarray(steps)))
 
 
 class _Curve(NamedTuple):
@@ -107,9 +99,12 @@ def curves_chart(
     if not curves:
         return empty_chart(name, title, "No finished run has these items.")
     ticks = tuple(
-        tick for stretch in stretches.values() for tick in stretch.ticks(len(stretches) == 1)
+        (stretch.start + float(stretch.scale.share(step)), text)
+        for stretch in stretches.values()
+        for step, text in stretch.scale.ticks(has_room=len(stretches) == 1).items()
     )
-    x = Axis(_time_label(list(stretches.values())), (0, len(stretches)), ticks)
+    units = ((one.phase.unit, one.phase.even_steps) for one in stretches.values())
+    x = Axis(time_label(units), (0, len(stretches)), ticks)
     reach = [np.array([0, kind == "accuracy"], float), *(np.fmax(c.mean, c.high) for c in curves)]
     reach.append(np.array([point.y for point in points]))
     y = value_axis(CURVE_LABELS[kind], reach, kind == "accuracy")
@@ -136,8 +131,8 @@ def curves_chart(
                 bands.append(Band(curve.x, curve.low, curve.high, color))
             lines.append(Line(curve.x, curve.mean, color, label))
         lines += _reference_layers(points, stretches, [track] if track else tracks)
-        own = x if track is groups[-1] else Axis("", x.limits, x.ticks)
-        panels.append(Panel(track.label if track else shown[0][0].title, own, y, bands + lines))
+        across = x if track is groups[-1] else Axis("", x.limits, x.ticks)
+        panels.append(Panel(track.label if track else shown[0][0].title, across, y, bands + lines))
 
     caption = (
         f"{_MEANINGS.get(kind, '')}Means of {describe_runs(len(records) for _, records in shown)}"
@@ -205,13 +200,6 @@ def _stretches(every: Sequence[Records], only: Sequence[str]) -> dict[str, _Stre
     return {name: _Stretch(longest[name][1], n, longest[name][0]) for n, name in enumerate(order)}
 
 
-def _time_label(stretches: Sequence[_Stretch]) -> str:
-    units = dict.fromkeys(f"{one.phase.unit}s" for one in stretches if not one.phase.one_at_a_time)
-    even = dict.fromkeys(f"{one.phase.unit}s" for one in stretches if one.phase.one_at_a_time)
-    kinds = [f"{' or '.join(units)} (logarithmic)"] * bool(units) + list(even)
-    return f"{' or '.join(kinds).capitalize()} since the phase began"
-
-
 def _curves(
     entry: Entry, records: Records, kind: str, stretches: dict[str, _Stretch]
 ) -> list[_Curve]:
@@ -219,8 +207,8 @@ def _curves(
     phases = [phase.name for phase in layout.phases for _ in phase.steps]
     steps = np.concatenate([phase.steps for phase in layout.phases])
     lasts = [stretches[name].last_step if name in stretches else -1 for name in phases]
-    kept = np.flatnonzero(steps <= lasts)
-    x = np.array([stretches[phases[point]].place(steps[point]) for point in kept])
+    points = np.flatnonzero(steps <= lasts)
+    x = np.array([stretches[phases[point]].place(steps[point]) for point in points])
     values = records.curves[:, :, CURVE_KINDS.index(kind)]
     # A track can be empty in some runs, but then is so throughout them.
     present = ~np.isnan(values[:, 0])
@@ -229,9 +217,9 @@ def _curves(
         own = values[present[:, number], :, number]
         if n := len(own):
             scale: Scale = "proportion" if kind == "accuracy" else "amount"
-            mean, low, high = intervals(own[:, kept], Measure(kind, "", "", scale))
-            names = [phases[point] for point in kept]
-            curves.append(_Curve(entry, track, names, steps[kept], x, mean, low, high, n))
+            mean, low, high = intervals(own[:, points], Measure(kind, "", "", scale))
+            names = [phases[point] for point in points]
+            curves.append(_Curve(entry, track, names, steps[points], x, mean, low, high, n))
     return curves
 
 

@@ -72,8 +72,10 @@ def _of_its_kind(
     studies: Studies, figure: FigureChoice, entries: Sequence[Entry], baselines: dict[int, Entry]
 ) -> Chart:
     found = ([one.study.measure(one.place, name) for one in entries] for name in figure.measures)
-    taken = (list(filter(None, own)) for own in found)
-    measures = [max(own, key=lambda measure: measure.bounds[1]) for own in taken if own]
+    taken = (list(filter(None, measure_of)) for measure_of in found)
+    measures = [
+        max(measure_of, key=lambda measure: measure.bounds[1]) for measure_of in taken if measure_of
+    ]
     groups = _groups(figure, entries)
     has_legend = figure.kind in _KINDS_WITH_A_LEGEND or (figure.kind == "grouped" and measures[1:])
     if (
@@ -122,13 +124,14 @@ def _groups(figure: FigureChoice, entries: Sequence[Entry]) -> list[Group]:
         for entry in entries:
             grouped.setdefault(_group_label(figure, entry, by_condition), []).append(entry)
         places = [
-            {value_of(e.variant.setup, figure.across) for e in own} for own in grouped.values()
+            {value_of(e.variant.setup, figure.across) for e in members}
+            for members in grouped.values()
         ]
         if sum(map(len, places)) == len(entries):
             break
     return [
-        Group(label or "Our mean and 95% interval", f"condition{number}", own)
-        for number, (label, own) in enumerate(grouped.items())
+        Group(label or "Our mean and 95% interval", f"condition{number}", members)
+        for number, (label, members) in enumerate(grouped.items())
     ]
 
 

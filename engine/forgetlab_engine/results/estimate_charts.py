@@ -65,7 +65,9 @@ def estimates_chart(
         for measure in measures
     }
     cells = [cell for one in series[measures[-1].name] for cell in one.cells]
-    if not any(cell.estimate.n for own in series.values() for one in own for cell in one.cells):
+    if not any(
+        cell.estimate.n for by_group in series.values() for one in by_group for cell in one.cells
+    ):
         return empty_chart("", measures[0].label, "No finished run has a value for this measure.")
     if figure.kind == "heatmap":
         panels = heat_maps(cells, measures[0], figure.y_label or measures[0].label)
@@ -103,7 +105,7 @@ def _plots(
     if figure.kind in ("grouped", "profile"):
         joined = figure.kind == "profile"
         by_measure = [
-            one._replace(cells=[own[number].cells[0] for own in series.values()])
+            one._replace(cells=[by_group[number].cells[0] for by_group in series.values()])
             for number, one in enumerate(first)
         ]
         names = [str(n) if joined else measure.label for n, measure in enumerate(measures, 1)]
@@ -140,7 +142,7 @@ def _panels(
 ) -> list[Panel]:
     reach = [[np.array([figure.reference], float), *_heights(plot)] for _, plot in plots]
     if len({measure.scale for measure, _ in plots}) == 1:
-        reach = [[values for own in reach for values in own]] * len(plots)
+        reach = [[values for heights in reach for values in heights]] * len(plots)
     panels = []
     for (measure, (x, layers, _)), drawn in zip(plots, reach, strict=True):
         label = figure.y_label or ("Mean" if plots[1:] else measure.label)

@@ -48,15 +48,15 @@ def side_by_side(cells: Sequence[Cell]) -> Plot:
     layers: list[Layer] = []
     rows = [NoteRow(f"condition{n}" if studies[1:] else "ink", []) for n in range(len(studies))]
     for place, group in enumerate(groups.values()):
-        lane = min(0.8 / len(group), 0.36)
+        pitch = min(0.8 / len(group), 0.36)
         for number, cell in enumerate(group):
-            at, study = place + (number - (len(group) - 1) / 2) * lane, cell.entry.study_label
+            at, study = place + (number - (len(group) - 1) / 2) * pitch, cell.entry.study_label
             row = rows[studies.index(study)]
             row.cells.append((place, cell))
             # With a place to itself, a variant spreads its runs, mean and published value over it.
             color, spread = (row.color, 0) if studies[1:] else (cell.entry.color, 1)
             layers += [
-                _runs(cell, at - 0.19 * spread, 0.65 * lane, len(cells), color),
+                _runs(cell, at - 0.19 * spread, 0.65 * pitch, len(cells), color),
                 replace(_means([cell], [at + 0.04 * spread], color), label=study),
                 *_medians([cell], [at + 0.04 * spread], color),
                 *_published([cell], [at + 0.22 * spread]),
@@ -68,15 +68,15 @@ def side_by_side(cells: Sequence[Cell]) -> Plot:
 def along_setting(series: Sequence[Series], key: str, theory: Sequence[Series] = ()) -> Plot:
     """A line for each series, and a dashed one for each in `theory`."""
     x, placed, gap = _placed(series, key)
-    lane, among = min(0.45 / len(series), 0.16) * gap, sum(len(one.cells) for one in series)
+    pitch, among = min(0.45 / len(series), 0.16) * gap, sum(len(one.cells) for one in series)
     behind: list[Layer] = []
     before: list[Layer] = []
     published: dict[tuple[tuple[float, float], ...], tuple[list[Cell], list[float]]] = {}
     for number, ((label, color, _), row) in enumerate(zip(series, placed, strict=True)):
-        cells, shift = [cell for _, cell in row], (number - (len(series) - 1) / 2) * lane
+        cells, shift = [cell for _, cell in row], (number - (len(series) - 1) / 2) * pitch
         at = [place + shift for place, _ in row]
         means = replace(_means(cells, at, color), size=1.0)
-        behind += [_runs(cell, place + shift, 0.8 * lane, among, color) for place, cell in row]
+        behind += [_runs(cell, place + shift, 0.8 * pitch, among, color) for place, cell in row]
         before += [Line(means.x, means.y, color, label, width=1.3), means]
         before += _medians(cells, at, color)
         known = [(place, cell) for place, cell in row if not math.isnan(cell.published)]
@@ -111,17 +111,19 @@ def spread_along(series: Sequence[Series], key: str, label: str) -> Plot:
 def over_measures(series: Sequence[Series], names: Sequence[str], *, joined: bool) -> Plot:
     """Each series has a cell for each measure that `names` labels."""
     steps = np.arange(len(names), dtype=float)
-    lane = 0 if joined else min(0.7 / len(series), 0.25)
+    pitch = 0 if joined else min(0.7 / len(series), 0.25)
     layers: list[Layer] = []
     failures = []
     for number, (label, color, cells) in enumerate(series):
-        at = (steps + (number - (len(series) - 1) / 2) * lane).tolist()
+        at = (steps + (number - (len(series) - 1) / 2) * pitch).tolist()
         means = _means(cells, at, color)
         if joined:
             layers += [Line(means.x, means.y, color, label), replace(means, size=0.8)]
         else:
-            own = zip(cells, at, strict=True)
-            layers += [_runs(cell, place, 0.6 * lane, len(series), color) for cell, place in own]
+            placed = zip(cells, at, strict=True)
+            layers += [
+                _runs(cell, place, 0.6 * pitch, len(series), color) for cell, place in placed
+            ]
             layers.append(replace(means, label=label))
         layers += _published(cells, at, joined=joined)
         failures.append(NoteRow(color, [((len(names) - 1) / 2, cells[-1])]))

@@ -35,12 +35,12 @@ def heat_maps(cells: Sequence[Cell], measure: Measure, label: str) -> list[Panel
         low = -high
     elif low == high:
         low, high = low - 0.5, high + 0.5
-    series = [list(own) for _, own in groupby(cells, lambda cell: cell.entry.series)]
+    series = [list(grid_cells) for _, grid_cells in groupby(cells, lambda cell: cell.entry.series)]
     numbered = max(len(across) * grid_columns(len(series), 3), len(up)) <= _MOST_NUMBERS_ACROSS
     panels = []
-    for own in series:
+    for grid_cells in series:
         grid, marks = np.full((len(up), len(across)), np.nan), list[Layer]()
-        for cell in own:
+        for cell in grid_cells:
             swept = cell.entry.variant.swept
             column, row = across.index(swept[keys[0]]), up.index(swept[keys[1]])
             mean = grid[row, column] = scale * cell.estimate.mean
@@ -52,7 +52,9 @@ def heat_maps(cells: Sequence[Cell], measure: Measure, label: str) -> list[Panel
         # the numbers on them can be read.
         colors = "signed" if signed else "activation"
         image = Image(grid, x.limits, y.limits, colors, (low, high), label + unit)
-        panels.append(Panel(own[0].entry.label, x, y, [image, *marks, *_key(own, numbered)]))
+        panels.append(
+            Panel(grid_cells[0].entry.label, x, y, [image, *marks, *_key(grid_cells, numbered)])
+        )
     return panels
 
 

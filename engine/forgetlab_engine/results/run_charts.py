@@ -52,16 +52,20 @@ def survival(series: Sequence[tuple[str, str, Entry]], count: Measure) -> Chart:
     """For each label, colour and variant, the share of runs still training after each count."""
     lines, cells = [], [cell_of(entry, count.name) for _, _, entry in series]
     for (label, color, entry), cell in zip(series, cells, strict=True):
-        own, present = entry.study.measure(entry.place, count.name), ~np.isnan(cell.values)
-        if own is None or not present.any():
+        of_variant, present = entry.study.measure(entry.place, count.name), ~np.isnan(cell.values)
+        if of_variant is None or not present.any():
             continue
-        cap = own.cap or cell.values[present].max()
+        cap = of_variant.cap or cell.values[present].max()
         # A run that was cut off had not got there, although its count stops at the cap.
-        got_there = ~(entry.study.values(entry.place, own.capped_by) > 0) | (cell.values < cap)
+        got_there = ~(entry.study.values(entry.place, of_variant.capped_by) > 0) | (
+            cell.values < cap
+        )
         steps, arrivals = np.unique(cell.values[present & got_there], return_counts=True)
         left = 1 - np.r_[0, arrivals.cumsum()] / present.sum()
         x = np.log1p(np.r_[0, steps.repeat(2), cap])
-        lines.append(Line(x, left.repeat(2), color, f"{label} (median {own.format(cell.median)})"))
+        lines.append(
+            Line(x, left.repeat(2), color, f"{label} (median {of_variant.format(cell.median)})")
+        )
     if not lines:
         return empty_chart("", why="No finished run has a value for this measure.")
     ticks = tuple((float(np.log1p(n)), f"{n:,}") for n in (0, *(10**power for power in range(8))))

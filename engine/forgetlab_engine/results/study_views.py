@@ -31,7 +31,7 @@ _FIGURE = "figure:"
 _MOST_ROWS = 5000
 
 
-class Choice(NamedTuple):
+class ViewChoice(NamedTuple):
     """Whatever is empty, or is not to be had, gives way to the first on offer."""
 
     view: str = ""
@@ -48,7 +48,7 @@ class Row(NamedTuple):
 class Shown(NamedTuple):
     """`entries` are what the chart's points belong to."""
 
-    choice: Choice
+    choice: ViewChoice
     views: dict[str, str]
     measures: dict[str, Measure]
     baselines: dict[str, str]
@@ -58,7 +58,7 @@ class Shown(NamedTuple):
     has_unlearned: bool
 
 
-def build(study: Study, studies: Sequence[LabelledStudy], wanted: Choice) -> Shown:
+def build(study: Study, studies: Sequence[LabelledStudy], wanted: ViewChoice) -> Shown:
     """`study` is the chosen one among `studies`, which are overlaid where the view allows."""
     figures = {_FIGURE + chart.name: chart for chart in standard_charts(study, curves=False)}
     views = {key: one.title for key, one in figures.items()} | VIEWS
@@ -68,7 +68,7 @@ def build(study: Study, studies: Sequence[LabelledStudy], wanted: Choice) -> Sho
         measures |= other.measures()
     baselines = {one.condition: one.label for one in study.experiment.variants}
     measure = _pick(wanted.measure, list(measures))
-    choice = Choice(
+    choice = ViewChoice(
         _pick(wanted.view, OVERLAID if len(studies) > 1 and not wanted.view else offered),
         measure,
         _pick(wanted.across, sorted(measures, key=lambda name: name == measure)),
@@ -94,7 +94,7 @@ def _pick(wanted: str, offered: Sequence[str]) -> str:
     return wanted if wanted in offered else next(iter(offered), "")
 
 
-def _chart(studies: Sequence[LabelledStudy], choice: Choice) -> Chart:
+def _chart(studies: Sequence[LabelledStudy], choice: ViewChoice) -> Chart:
     if not choice.measure:
         return empty_chart("study")
     if choice.view == MEASURE:

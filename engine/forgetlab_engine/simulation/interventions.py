@@ -10,7 +10,8 @@ from forgetlab_engine.errors import SettingError, suggest
 from forgetlab_engine.measures.measure import Measure, savings
 from forgetlab_engine.models import MODELS, ModelSettings
 from forgetlab_engine.patterns import PatternSet, Shape
-from forgetlab_engine.protocols.protocol import Outcome, Phase, Readings, Run
+from forgetlab_engine.protocols.phases import Phase
+from forgetlab_engine.protocols.protocol import Outcome, Readings, Run
 from forgetlab_engine.protocols.readings import training_effort
 from forgetlab_engine.protocols.savings import SAVINGS, SAVINGS_CAPPED
 from forgetlab_engine.settings import Settings, flatten
@@ -72,19 +73,19 @@ class Intervention(Settings):
     def applied_to(self, model: ModelSettings) -> ModelSettings:
         live = [f"model.{name}" for name in model.live_settings]
         for key in self.change.keys() - live:
-            mend = f"These can: {', '.join(live)}." if live else "Remove that act."
-            problem = f"'{key}' cannot change in mid-run with this model. {mend}"
+            advice = f"These can: {', '.join(live)}." if live else "Remove that act."
+            problem = f"'{key}' cannot change in mid-run with this model. {advice}"
             raise SettingError("interventions.change", problem)
         changes = {key.removeprefix("model."): value for key, value in self.change.items()}
         try:
             return MODELS.changed(model, changes)
         except SettingError as error:
-            raise SettingError(f"interventions.change.{error.key}", error.problem) from None
+            raise error.at("interventions.change") from None
 
     def as_phase(self, number: int, patterns: PatternSet, criterion: float) -> Phase:
         if self.teach not in patterns.names:
-            mend = suggest(str(self.teach), patterns.names[:_MOST_NAMES_SEARCHED])
-            raise SettingError("interventions.teach", f"there is no item '{self.teach}'. {mend}")
+            advice = suggest(str(self.teach), patterns.names[:_MOST_NAMES_SEARCHED])
+            raise SettingError("interventions.teach", f"there is no item '{self.teach}'. {advice}")
         return Phase(
             f"hand{number}",
             f"{'Relearn' if self.until_learned else 'Teach'} {self.teach}",
@@ -121,7 +122,7 @@ def measure_by_hand(run: Run, phase: Phase, outcome: Outcome) -> Readings:
     what = f"{run.patterns.names[phase.items[0]]} by hand"
     first = run.try_phase(phase, untrained=True)
 
-    def own(measure: Measure) -> Measure:
+    def of_act(measure: Measure) -> Measure:
         return measure._replace(
             name=f"{phase.name}_{measure.name}",
             label=f"{measure.label}, {what}",
@@ -130,6 +131,6 @@ def measure_by_hand(run: Run, phase: Phase, outcome: Outcome) -> Readings:
 
     return {
         **training_effort(phase.name, what, phase, outcome),
-        own(SAVINGS): savings(outcome.epochs, first.epochs),
-        own(SAVINGS_CAPPED): bool(outcome.capped or first.capped),
+        of_act(SAVINGS): savings(outcome.epochs, first.epochs),
+        of_act(SAVINGS_CAPPED): bool(outcome.capped or first.capped),
     }

@@ -73,7 +73,7 @@ def tasks(phases: tuple[Phase, ...]) -> dict[str, Indices]:
     return {
         phase.name: phase.items
         for phase, following in zip_longest(phases, phases[1:])
-        if following is None or following.new_task or following.one_at_a_time
+        if following is None or following.ends_task
     }
 
 
@@ -83,7 +83,7 @@ def _when(act: Intervention, phase: Phase) -> tuple[int, int]:
 
 def curve_steps(phase: Phase, points: int) -> tuple[int, ...]:
     """The steps at which curves are recorded: from 0 to the cap, closer at first for epochs."""
-    return _spaced(phase.most_steps, points, phase.one_at_a_time)
+    return _spaced(phase.most_steps, points, phase.even_steps)
 
 
 @lru_cache(maxsize=256)

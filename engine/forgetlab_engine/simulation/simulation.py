@@ -11,8 +11,9 @@ from forgetlab_engine.arrays import Floats, Indices, State, copy_state
 from forgetlab_engine.measures.measure import Measure, named_apart
 from forgetlab_engine.measures.scoring import CURVE_KINDS, Scorer, Scores
 from forgetlab_engine.models.abilities import Interruptible, SelfReporting
-from forgetlab_engine.patterns.pattern_set import HELD_OUT
-from forgetlab_engine.protocols.protocol import Outcome, Phase
+from forgetlab_engine.patterns.pattern_set import HELD_OUT, PatternSet
+from forgetlab_engine.protocols.phases import Phase
+from forgetlab_engine.protocols.protocol import Outcome, Track
 from forgetlab_engine.randomness import Purpose, Streams, Substreams
 from forgetlab_engine.rehearsal import Bout, Learner, Memory
 from forgetlab_engine.simulation.interventions import measure_by_hand, with_drawn_items
@@ -27,7 +28,7 @@ from forgetlab_engine.simulation.segments import (
 )
 from forgetlab_engine.simulation.setup import Setup
 from forgetlab_engine.simulation.state import Progress, RunState
-from forgetlab_engine.simulation.training import Drill
+from forgetlab_engine.simulation.training import Training
 
 
 class Stopped(Exception):
@@ -35,13 +36,21 @@ class Stopped(Exception):
 
 
 class Simulation:
-    """A run is a function of its setup, the seed and its number, however it is advanced."""
+    """A run is a function of its setup, the seed and its number, however it is advanced.
+
+    `given` are its patterns without any that were drawn by hand. By default the setup makes them.
+    """
 
     def __init__(
-        self, setup: Setup, seed: int, run: int, should_stop: Callable[[], bool] = lambda: False
+        self,
+        setup: Setup,
+        seed: int,
+        run: int,
+        should_stop: Callable[[], bool] = lambda: False,
+        given: PatternSet | None = None,
     ) -> None:
         self.setup, self.streams, self.should_stop = setup, Streams(seed, run), should_stop
-        given = setup.patterns.build(self.streams)
+        self.given = given = given or setup.patterns.build(self.streams)
         self.patterns = with_drawn_items(given, setup.interventions)
         # Drawn items join after planning and building, so that they change nothing before them.
         plan = setup.protocol.plan(given, setup.rehearsal, self.streams)
@@ -51,9 +60,11 @@ class Simulation:
         # Not a method: a reference cycle would keep a large model alive after its run.
         poll = partial(_stop_if, should_stop)
         inputs = np.ascontiguousarray(inputs, self.model.dtype)
-        aims = self.model.aim(np.ascontiguousarray(self.patterns.targets, self.model.dtype))
+        desired = self.model.desired_outputs(
+            np.ascontiguousarray(self.patterns.targets, self.model.dtype)
+        )
         self.learner = Learner(
-            self.model, self.patterns, inputs, aims, np.flatnonzero(given.lists != HELD_OUT)
+            self.model, self.patterns, inputs, desired, np.flatnonzero(given.lists != HELD_OUT)
         )
         self.segments = schedule(
             plan.phases, setup.interventions, self.patterns, setup.protocol.criterion
@@ -61,7 +72,7 @@ class Simulation:
         self.phases = tuple({id(s.phase): s.phase for s in self.segments if s.phase}.values())
         self._tasks = tasks(plan.phases)
         self.state = RunState(Memory.empty(len(self.patterns)))
-        self._scorer = Scorer(setup.scoring, self.patterns, aims, len(given), poll)
+        self._scorer = Scorer(setup.scoring, self.patterns, desired, len(given), poll)
         self._stops_midway = self._scorer.is_slow
         if isinstance(self.model, Interruptible) and self.model.is_slow:
             self.model.poll, self._stops_midway = poll, True
@@ -72,7 +83,7 @@ class Simulation:
             column /= len(track.items) or np.nan
         self._order_key = self.streams.key(Purpose.ORDER)
         self._rehearsal_streams = Substreams(self.streams, Purpose.REHEARSAL)
-        self._drill: Drill | None = None
+        self._training: Training | None = None
         self._scores: Scores | None = None
 
     @property
@@ -96,11 +107,13 @@ class Simulation:
     def position_in(self, phase: Phase) -> tuple[int, int]:
         """The whole steps done, and the patterns presented since."""
         progress = self.state.progress.get(phase.name)
-        if progress is None:
-            return 0, 0
-        if progress.bout is None or phase.one_at_a_time:
-            return progress.steps(phase.one_at_a_time), progress.tick
-        return divmod(progress.tick, progress.bout.epoch_length)
+        return progress.position(phase) if progress else (0, 0)
+
+    def outcome_of(self, phase: Phase) -> Outcome:
+        return self.state.progress[phase.name].outcome(phase)
+
+    def correct_after(self, phase: Phase, track: Track) -> int:
+        return int(self.state.items[phase.name][1, track.items].sum())
 
     def scores(self) -> Scores:
         if self._scores is None:
@@ -127,7 +140,7 @@ class Simulation:
         phase = self.segments[self.state.segment].phase if self.state.entered else None
         progress = self.state.progress[phase.name] if phase else None
         if phase and progress and progress.tick:
-            return self._drill_for(phase, progress).item_before(progress.tick)
+            return self._training_for(phase, progress).item_before(progress.tick)
         return None
 
     def run_until(self, target: Moment = END) -> None:
@@ -143,18 +156,18 @@ class Simulation:
                 raise
 
     def try_phase(self, phase: Phase, *, untrained: bool = False) -> Outcome:
-        own = self.model.snapshot()
+        before = self.model.snapshot()
         try:
             if untrained:
                 self.model.restore(self._untrained)
             self.model.begin_task()
-            drill = self._new_drill(phase, Bout(phase.items), 0)
-            tick, learned = 0, drill.is_learned()
-            while not learned and tick < drill.last_tick:
+            training = self._new_training(phase, Bout(phase.items), 0)
+            tick, learned = 0, training.is_learned()
+            while not learned and tick < training.last_tick:
                 self._poll()
-                tick, learned = drill.train(tick, drill.last_tick)
+                tick, learned = training.train(tick, training.last_tick)
         finally:
-            self.model.restore(own)
+            self.model.restore(before)
         epochs = tick // len(phase.items)
         return Outcome(epochs, epochs, phase.criterion is not None and not learned)
 
@@ -167,7 +180,7 @@ class Simulation:
         self.model.restore(snapshot.model)
         self.state = snapshot.copy()
         self.state.model = {}
-        self._drill = self._scores = None
+        self._training = self._scores = None
         self._adopt_changes(self.state.segment)
 
     def _poll(self) -> None:
@@ -226,19 +239,15 @@ class Simulation:
         begins = progress.bout is None
         if begins:
             progress.bout = self._plan_bout(phase, progress.bouts)
-        drill = self._drill_for(phase, progress)
-        length = drill.bout.epoch_length
-        if phase.one_at_a_time:
-            until = tick if step == progress.bouts else drill.last_tick
-        else:
-            until = step * length + min(tick, length)
-        # A list may need no training at all, but an arriving item gets at least one epoch.
-        learned = begins and not phase.one_at_a_time and drill.is_learned()
+        training = self._training_for(phase, progress)
+        length = training.bout.epoch_length
+        until = phase.tick_at(step, tick, progress.bouts, length)
+        learned = begins and not phase.least_epochs and training.is_learned()
         if not learned:
-            reached, learned = drill.train(progress.tick, until)
+            reached, learned = training.train(progress.tick, until)
             self.state.updates += reached - progress.tick
             progress.tick, self._scores = reached, None
-        if learned or progress.tick == drill.last_tick:
+        if learned or progress.tick == training.last_tick:
             progress.epochs += progress.tick // length
             progress.capped += phase.criterion is not None and not learned
             self._end_bout(phase, progress)
@@ -249,9 +258,9 @@ class Simulation:
             return Bout(phase.items)
         if phase.batch == "same" and state.planned:
             return state.planned
-        new = phase.items[number : number + 1] if phase.one_at_a_time else phase.items
-        if phase.one_at_a_time:
-            self.setup.protocol.before_arrival(self, int(new[0]))
+        new = phase.new_items(number)
+        for item in phase.arriving(number):
+            self.setup.protocol.before_arrival(self, item)
         random = self._rehearsal_streams.generator(_address(phase), number)
         stored = memory.batch
         state.planned = self.setup.rehearsal.plan(new, memory, self.learner, random)
@@ -262,11 +271,11 @@ class Simulation:
     def _end_bout(self, phase: Phase, progress: Progress) -> None:
         if phase.batch != "alone":
             self.setup.rehearsal.review(self.state.memory, self.learner)
-        if phase.one_at_a_time:
-            self.setup.protocol.after_arrival(self, int(phase.items[progress.bouts]))
-        progress.bout, progress.tick, self._drill = None, 0, None
+        for item in phase.arriving(progress.bouts):
+            self.setup.protocol.after_arrival(self, item)
+        progress.bout, progress.tick, self._training = None, 0, None
         progress.bouts += 1
-        progress.done = not phase.one_at_a_time or progress.bouts == len(phase.items)
+        progress.done = progress.bouts == phase.bouts
 
     def _finish(self, phase: Phase, progress: Progress) -> None:
         # A phase that ends early holds its last values, so that runs can be averaged.
@@ -274,14 +283,14 @@ class Simulation:
         # Before measuring, so that a probe meets the same model as the next phase does. A probe
         # can be stopped, and the phase is then finished again.
         if phase.name in self._tasks and not progress.task_ended:
-            inputs, aims = self.learner.rows(self._tasks[phase.name])
-            self.model.check_alive(inputs, aims, self.learner.inputs)
+            inputs, desired = self.learner.rows(self._tasks[phase.name])
+            self.model.check_alive(inputs, desired, self.learner.inputs)
             self.model.end_task(inputs, self._poll)
             progress.task_ended = True
         measure = measure_by_hand if phase.by_hand else self.setup.protocol.measure
         notes = copy_state(self.state.notes)
         try:
-            readings = measure(self, phase, progress.outcome(phase.one_at_a_time))
+            readings = measure(self, phase, progress.outcome(phase))
         except Stopped:
             self.state.notes = notes
             raise
@@ -297,14 +306,14 @@ class Simulation:
         self.model.check_health()
         self.state.curves[phase.name][points] = self.track_means()
 
-    def _drill_for(self, phase: Phase, progress: Progress) -> Drill:
+    def _training_for(self, phase: Phase, progress: Progress) -> Training:
         assert progress.bout
-        if self._drill is None or self._drill.bout is not progress.bout:
-            self._drill = self._new_drill(phase, progress.bout, progress.bouts)
-        return self._drill
+        if self._training is None or self._training.bout is not progress.bout:
+            self._training = self._new_training(phase, progress.bout, progress.bouts)
+        return self._training
 
-    def _new_drill(self, phase: Phase, bout: Bout, number: int) -> Drill:
-        return Drill(
+    def _new_training(self, phase: Phase, bout: Bout, number: int) -> Training:
+        return Training(
             self.learner, phase, bout, self._order_key ^ np.uint64(_address(phase)), number
         )
 

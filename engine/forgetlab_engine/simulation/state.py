@@ -1,11 +1,11 @@
 """A run's state as plain data, which can be copied, saved and continued."""
 
 from copy import deepcopy
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 from forgetlab_engine.arrays import State
 from forgetlab_engine.measures.measure import Measure
+from forgetlab_engine.protocols.phases import Phase
 from forgetlab_engine.protocols.protocol import Outcome
 from forgetlab_engine.rehearsal import Bout, Memory
 
@@ -23,11 +23,12 @@ class Progress:
     recorded: int = 0
     task_ended: bool = False
 
-    def steps(self, one_at_a_time: bool) -> int:
-        return self.bouts if one_at_a_time else self.epochs
+    def position(self, phase: Phase) -> tuple[int, int]:
+        length = self.bout.epoch_length if self.bout else 1
+        return phase.position(self.bouts, self.epochs, self.tick, length)
 
-    def outcome(self, one_at_a_time: bool) -> Outcome:
-        return Outcome(self.steps(one_at_a_time), self.epochs, self.capped)
+    def outcome(self, phase: Phase) -> Outcome:
+        return Outcome(self.position(phase)[0], self.epochs, self.capped)
 
 
 @dataclass
@@ -50,26 +51,3 @@ class RunState:
 
     def copy(self) -> "RunState":
         return deepcopy(self)
-
-    def to_plain(self) -> dict[str, Any]:
-        """Nested dicts and lists of numbers, strings and arrays."""
-        readings = [
-            {"measure": key._asdict(), "value": value} for key, value in self.readings.items()
-        ]
-        return asdict(self) | {"readings": readings}
-
-    @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "RunState":
-        def bout(values: dict[str, Any] | None) -> Bout | None:
-            return None if values is None else Bout(**values)
-
-        rebuilt: dict[str, Any] = {
-            "memory": Memory(**plain["memory"]),
-            "planned": bout(plain["planned"]),
-            "progress": {
-                name: Progress(**progress | {"bout": bout(progress["bout"])})
-                for name, progress in plain["progress"].items()
-            },
-            "readings": {Measure(**one["measure"]): one["value"] for one in plain["readings"]},
-        }
-        return cls(**plain | rebuilt)

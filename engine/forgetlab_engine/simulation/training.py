@@ -13,7 +13,7 @@ PSEUDO_ITEM = -1
 _FIRST_EPOCHS = 24
 
 
-class Drill:
+class Training:
     """A tick is one pattern presented. How ticks are split among calls changes no result."""
 
     def __init__(
@@ -23,11 +23,11 @@ class Drill:
         self._key, self._number = key, number
         _check(bout, learner)
         self._items = bout.items if bout.pool is None else np.append(bout.items, bout.pool)
-        self._inputs, self._aims = learner.rows(self._items)
+        self._inputs, self._desired = learner.rows(self._items)
         if bout.pseudo_inputs is not None and bout.pseudo_targets is not None:
             dtype = self._inputs.dtype
             self._inputs = np.concatenate([self._inputs, bout.pseudo_inputs], dtype=dtype)
-            self._aims = np.concatenate([self._aims, bout.pseudo_targets], dtype=dtype)
+            self._desired = np.concatenate([self._desired, bout.pseudo_targets], dtype=dtype)
         self._pool = len(self._inputs) - len(bout.items)
         if not (0 <= bout.draws <= self._pool and bout.epoch_length):
             raise _bad_bout(
@@ -40,7 +40,7 @@ class Drill:
     def is_learned(self) -> bool:
         tested, criterion = self._tested, self._phase.criterion or 0.0
         return bool(tested) and self._model.knows(
-            self._inputs[:tested], self._aims[:tested], criterion
+            self._inputs[:tested], self._desired[:tested], criterion
         )
 
     def train(self, tick: int, until: int) -> tuple[int, bool]:
@@ -55,7 +55,7 @@ class Drill:
             likely = max(_FIRST_EPOCHS, epoch) if tested else ticks
             orders = self._orders(epoch, min(ticks // length, likely))
         epochs, learned = self._model.train(
-            self._inputs, self._aims, orders, tested, self._phase.criterion or 0.0
+            self._inputs, self._desired, orders, tested, self._phase.criterion or 0.0
         )
         return tick + epochs * orders.shape[1], learned
 
@@ -76,7 +76,7 @@ def _check(bout: Bout, learner: Learner) -> None:
     if bout.pseudo_inputs is None and bout.pseudo_targets is None:
         return
     shapes = [np.shape(rows) for rows in (bout.pseudo_inputs, bout.pseudo_targets)]  # type: ignore[arg-type]
-    wanted = [(*shapes[0][:1], rows.shape[1]) for rows in (learner.inputs, learner.aims)]
+    wanted = [(*shapes[0][:1], rows.shape[1]) for rows in (learner.inputs, learner.desired)]
     if shapes != wanted:
         raise _bad_bout(
             f"has pseudo-inputs of shape {shapes[0]} and pseudo-targets of shape {shapes[1]}, "

@@ -18,6 +18,7 @@ from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import RESULT_SUFFIX, load_experiment
 from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.repairs import NO_REPAIRS, Repairs
+from forgetlab_engine.playback.playback import Paused
 from forgetlab_engine.settings import plain_key
 from forgetlab_engine.storage import format_1
 from forgetlab_engine.storage.bundle import DAMAGE, MANIFEST, Bundle
@@ -29,9 +30,11 @@ from forgetlab_engine.storage.entries import (
     records_entry,
     records_from,
 )
-from forgetlab_engine.study import Failure, Study
+from forgetlab_engine.storage.fields import FAILURE, VERSIONS
+from forgetlab_engine.storage.paused import paused_entry, paused_from
+from forgetlab_engine.study import Study
 from forgetlab_engine.study.entries import LabelledStudy
-from forgetlab_engine.study.provenance import Credit, Versions
+from forgetlab_engine.study.provenance import Credit
 
 SUFFIX = RESULT_SUFFIX
 FORMAT = 2
@@ -41,20 +44,17 @@ _MAX_MANIFEST_BYTES = 200 * 10**6
 
 
 class SavedResult(NamedTuple):
-    """`watch` is any nest of dicts, lists, tuples, JSON values and NumPy arrays.
-
-    `study` is the latest study, which `label` names, and `earlier` are those kept from before it.
-    """
+    """`study` is the latest study, which `label` names, and `earlier` are those before it."""
 
     experiment: Experiment
     study: Study | None = None
-    watch: dict[str, Any] | None = None
+    watch: Paused | None = None
     label: str = ""
     earlier: tuple[LabelledStudy, ...] = ()
 
     @classmethod
     def of(
-        cls, experiment: Experiment, studies: Sequence[LabelledStudy], watch: dict[str, Any] | None
+        cls, experiment: Experiment, studies: Sequence[LabelledStudy], watch: Paused | None
     ) -> "SavedResult":
         if not studies:
             return cls(experiment, None, watch)
@@ -85,11 +85,14 @@ def save_result(result: SavedResult, path: Path) -> None:
             "format": FORMAT,
             "version": __version__,
             "experiment": result.experiment.as_table(),
-            "patterns": {digest: patterns_entry(one, store) for digest, one in own.items()},
+            "patterns": {
+                digest: {"origin": one.origin, **patterns_entry(one.patterns, store)}
+                for digest, one in own.items()
+            },
             "studies": [
                 {"label": label, **_study_entry(study, store)} for label, study in result.studies
             ],
-            "watch": _encoded(result.watch, store),
+            "watch": result.watch and _encoded(paused_entry(result.watch), store),
         }
         archive.store_manifest(manifest)
         # Nothing is saved that could not be opened again.
@@ -146,19 +149,22 @@ def _read(archive: Bundle, path: Path) -> SavedResult:
         return _result_from(manifest, cache(archive.fetch))
     except SettingError as error:
         theirs = manifest.get("version")
-        mend = (
+        advice = (
             "" if theirs == __version__ else f" Or open it with Forgetlab {theirs}, which saved it."
         )
-        raise ForgetlabError(f"{path}: {error}{mend}") from None
+        raise ForgetlabError(f"{path}: {error}{advice}") from None
 
 
 def _result_from(manifest: dict[str, Any], fetch: Fetch) -> SavedResult:
-    own = {key: patterns_from(one, fetch) for key, one in manifest.get("patterns", {}).items()}
+    sources = {
+        key: OwnPatterns.of(patterns_from(one, fetch), str(one["origin"]))
+        for key, one in manifest.get("patterns", {}).items()
+    }
 
     def experiment_from(table: dict[str, Any]) -> Experiment:
         # The patterns come from this file, which must never make us read another.
         if {"digest", "files"} & set(map(plain_key, table["patterns"])):
-            table = table | {"patterns": own[table["patterns"]["digest"]]}
+            table = table | {"patterns": sources[table["patterns"]["digest"]]}
         return Experiment.parse(table)
 
     is_first = manifest["format"] == 1
@@ -171,7 +177,7 @@ def _result_from(manifest: dict[str, Any], fetch: Fetch) -> SavedResult:
     experiment, watch = experiment_from(manifest["experiment"]), _decoded(manifest["watch"], fetch)
     if is_first and watch:
         watch = format_1.upgraded_watch(watch, experiment)
-    return SavedResult.of(experiment, studies, watch)
+    return SavedResult.of(experiment, studies, paused_from(watch) if watch else None)
 
 
 def _study_entry(study: Study, store: Store) -> dict[str, Any]:
@@ -180,10 +186,10 @@ def _study_entry(study: Study, store: Store) -> dict[str, Any]:
     return {
         "version": study.version,
         "experiment": study.experiment.as_table(),
-        "failures": [failure._asdict() for failure in study.failures],
+        "failures": list(map(FAILURE.entry, study.failures)),
         "to_retry": sorted(study.to_retry),
         "made_by": [
-            {**versions._asdict(), "variant": variant, "runs": store(runs)}
+            {**VERSIONS.entry(versions), "variant": variant, "runs": store(runs)}
             for versions, variant, runs in study.made_by()
         ],
         "variants": [records_entry(one, item_names, store) if one else None for one in every],
@@ -195,14 +201,12 @@ def _study_from(
     entry: dict[str, Any], experiment: Experiment, fetch: Fetch, is_first: bool
 ) -> Study:
     study = Study(experiment, entry["version"])
-    study.failures = [Failure(**failure) for failure in entry["failures"]]
+    study.failures = list(map(FAILURE.read, entry["failures"]))
     # Version 0.1.0 marked a failure that was not the setup's only by naming the exception.
     unforeseen = [one[:2] for one in study.failures if re.match(r"\w*Error: ", one.message)]
     study.to_retry = {(variant, run) for variant, run in entry.get("to_retry", unforeseen)}
     study.credits = [
-        Credit(
-            Versions(*(one[key] for key in Versions._fields)), one["variant"], fetch(one["runs"])
-        )
+        Credit(VERSIONS.read(one), one["variant"], fetch(one["runs"]))
         for one in entry.get("made_by", [])
     ]
     variants = range(len(experiment.variants))

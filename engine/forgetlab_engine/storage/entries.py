@@ -5,37 +5,44 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from forgetlab_engine.experiment.own_patterns import OwnPatterns, labels_of
-from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.measures.scoring import CURVE_KINDS
-from forgetlab_engine.patterns import PatternSet, Slot
+from forgetlab_engine.patterns import PatternSet
+from forgetlab_engine.storage.fields import (
+    MEASURE,
+    PATTERN_ARRAYS,
+    PATTERN_LABELS,
+    PHASE,
+    RECORD_ARRAYS,
+    SLOT,
+    TRACK,
+)
 from forgetlab_engine.study import Layout, Records
-from forgetlab_engine.study.records import PhaseLayout, TrackLayout
 
 Store: TypeAlias = Callable[[np.ndarray], str]
 Fetch: TypeAlias = Callable[[str], np.ndarray]
 
-_PATTERN_ARRAYS = ("inputs", "targets", "lists", "groups")
+_SLOTS = "input_slots", "target_slots"
 
 
-def patterns_entry(source: OwnPatterns, store: Store) -> dict[str, Any]:
-    patterns = source.patterns
-    arrays = {name: store(getattr(patterns, name)) for name in _PATTERN_ARRAYS}
-    return {"origin": source.origin, "names": patterns.names, "arrays": arrays} | labels_of(
-        patterns
-    )
-
-
-def patterns_from(entry: dict[str, Any], fetch: Fetch) -> OwnPatterns:
-    labels: dict[str, Any] = {
-        name: tuple(map(str, entry[name])) for name in ("names", "list_names", "group_names")
+def patterns_entry(patterns: PatternSet, store: Callable[[np.ndarray], Any]) -> dict[str, Any]:
+    arrays = PATTERN_ARRAYS.entry(patterns)
+    return PATTERN_LABELS.entry(patterns) | {
+        "names": tuple(patterns.names),
+        "arrays": {key: store(array) for key, array in arrays.items()},
+        **{key: [[*SLOT.entry(one).values()] for one in getattr(patterns, key)] for key in _SLOTS},
     }
-    for layer in ("input", "target"):
-        slots, shape = entry[f"{layer}_slots"], entry[f"{layer}_shape"]
-        labels[f"{layer}_slots"] = tuple(Slot(name, at, tuple(words)) for name, at, words in slots)
-        labels[f"{layer}_shape"] = shape and tuple(shape)
-    arrays: dict[str, Any] = {name: fetch(entry["arrays"][name]) for name in _PATTERN_ARRAYS}
-    return OwnPatterns.of(PatternSet(**labels | arrays), str(entry["origin"]))
+
+
+def patterns_from(entry: dict[str, Any], fetch: Callable[[Any], np.ndarray]) -> PatternSet:
+    given: dict[str, Any] = {
+        name: fetch(entry["arrays"][key]) for key, name in PATTERN_ARRAYS.attributes.items()
+    }
+    for key in _SLOTS:
+        slots = (dict(zip(SLOT.attributes, slot, strict=True)) for slot in entry[key])
+        given[key] = tuple(SLOT.read(slot, words=tuple(slot["words"])) for slot in slots)
+    texts = {key: tuple(map(str, entry[key])) for key in ("names", "list_names", "group_names")}
+    shapes = {key: entry[key] and tuple(entry[key]) for key in ("input_shape", "target_shape")}
+    return PATTERN_LABELS.read(entry | texts | shapes, **given)
 
 
 def records_entry(
@@ -44,13 +51,13 @@ def records_entry(
     """`item_names` gathers the lists of names, which are long and mostly the same for all."""
     layout = records.layout
     return {
-        "measures": [measure._asdict() for measure in layout.measures],
-        "phases": [phase._asdict() for phase in layout.phases],
-        "tracks": [track._asdict() for track in layout.tracks],
+        "measures": list(map(MEASURE.entry, layout.measures)),
+        "phases": list(map(PHASE.entry, layout.phases)),
+        "tracks": list(map(TRACK.entry, layout.tracks)),
         "item_names": item_names.setdefault(tuple(layout.item_names), len(item_names)),
         "list_names": layout.list_names,
         "group_names": layout.group_names,
-        "arrays": {name: store(array) for name, array in records.arrays().items()},
+        "arrays": {key: store(array) for key, array in RECORD_ARRAYS.entry(records).items()},
     }
 
 
@@ -60,11 +67,10 @@ def records_from(
     fetch: Fetch,
     kinds: int = len(CURVE_KINDS),
 ) -> Records:
-    phases = (phase | {"steps": tuple(phase["steps"])} for phase in entry["phases"])
     layout = Layout(
-        tuple(_built(Measure, measure) for measure in entry["measures"]),
-        tuple(_built(PhaseLayout, phase) for phase in phases),
-        tuple(_built(TrackLayout, track) for track in entry["tracks"]),
+        tuple(map(MEASURE.read, entry["measures"])),
+        tuple(PHASE.read(phase, steps=tuple(phase["steps"])) for phase in entry["phases"]),
+        tuple(map(TRACK.read, entry["tracks"])),
         item_names[entry["item_names"]],
         tuple(entry["list_names"]),
         tuple(entry["group_names"]),
@@ -80,13 +86,9 @@ def records_from(
         "lists": (items,),
         "groups": (items,),
     }
-    records = Records(layout, **{name: fetch(entry["arrays"][name]) for name in shapes})
-    for name, array in records.arrays().items():
+    arrays = {key: fetch(entry["arrays"][key]) for key in shapes}
+    records = RECORD_ARRAYS.read(arrays, layout=layout)
+    for name, array in arrays.items():
         if array.shape != (len(records), *shapes[name]) or array.dtype.kind not in "biuf":
             raise ValueError(f"its {name} do not fit the rest")
     return records
-
-
-def _built(kind: Any, values: dict[str, Any]) -> Any:
-    """Without the keys that a later version added."""
-    return kind(**{key: value for key, value in values.items() if key in kind._fields})

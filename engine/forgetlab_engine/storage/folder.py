@@ -128,8 +128,8 @@ def _saved_study(
 
 
 def _occupied(folder: Path, problem: str, reads: Sequence[Path]) -> ForgetlabError:
-    mend = _ELSEWHERE if is_among(folder / RESULT, reads) else _OVERWRITE
-    return ForgetlabError(f"{folder} {problem} {mend}")
+    advice = _ELSEWHERE if is_among(folder / RESULT, reads) else _OVERWRITE
+    return ForgetlabError(f"{folder} {problem} {advice}")
 
 
 def write_folder(
@@ -219,11 +219,11 @@ def _write_figures(
     waiting = [replace(chart, table=no_table) for chart in charts]
     helpers = min(helpers, len(waiting) // _FIGURES_WORTH_A_PROCESS)
     # This process has a head start, so it keeps the larger share.
-    own = math.ceil(len(waiting) / (helpers + 1)) + bool(helpers)
+    share = math.ceil(len(waiting) / (helpers + 1)) + bool(helpers)
     with ExitStack() as stack:
         pool = stack.enter_context(process_pool(helpers)) if helpers else None
-        sent = [pool.submit(_draw, chart, folder, style) for chart in waiting[own:] if pool]
-        for chart in waiting[:own]:
+        sent = [pool.submit(_draw, chart, folder, style) for chart in waiting[share:] if pool]
+        for chart in waiting[:share]:
             if not should_stop():
                 _draw(chart, folder, style)
         for future in sent:

@@ -4,17 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import zip_longest
-from typing import Any
+from itertools import pairwise, zip_longest
+from typing import Any, cast
 
 import numpy as np
 
-from forgetlab_engine.arrays import Floats, by_name
+from forgetlab_engine.arrays import Floats, State, by_name
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.measures.measure import Measure, named_apart, slugs
 from forgetlab_engine.measures.scoring import CURVE_KINDS
+from forgetlab_engine.models.network.settings import NetworkSettings
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.simulation import Setup
+from forgetlab_engine.storage.fields import MEASURE
 from forgetlab_engine.study import Records
 
 CURVES_KEPT = 2
@@ -31,16 +33,35 @@ def upgraded_records(records: Records) -> Records:
 
 
 def upgraded_watch(watch: dict[str, Any], experiment: Experiment) -> dict[str, Any]:
-    for lane, variant in zip(watch["lanes"], experiment.watched(), strict=True):
-        state, history = lane["state"], lane["history"]
+    for watched, variant in zip(watch["lanes"], experiment.watched(), strict=True):
+        state, history = watched["state"], watched["history"]
         tracks = _tracks(variant.setup, Streams(experiment.seed, watch["run"]))
         history["means"] = by_name(_with_every_kind(history["means"]), *tracks)
         for phase, curves in state["curves"].items():
             state["curves"][phase] = by_name(_with_every_kind(curves), *tracks)
-        measures = _upgraded_measures([Measure(**one["measure"]) for one in state["readings"]])
+        if isinstance(variant.setup.model, NetworkSettings):
+            state["model"] = _without_padding(state["model"], variant.setup)
+        measures = _upgraded_measures([MEASURE.read(one["measure"]) for one in state["readings"]])
         for reading, measure in zip(state["readings"], measures, strict=True):
-            reading["measure"] = measure._asdict()
+            reading["measure"] = MEASURE.entry(measure)
     return watch
+
+
+def _without_padding(saved: State, setup: Setup) -> State:
+    """A network's layers lay end to end, with each row padded to a multiple of 8."""
+    shape, model = setup.patterns.shape(), cast(NetworkSettings, setup.model)
+    previous, state = saved.pop("previous", None), {}
+    weights = units = 0
+    for number, (senders, size) in enumerate(pairwise(model.sizes(shape.inputs, shape.outputs)), 1):
+        stride = -(-size // 8) * 8
+        for name, plane in saved.items():
+            rows = plane[weights : weights + (senders + 1) * stride].reshape(senders + 1, stride)
+            state[f"{name}_{number}"] = rows[:, :size]
+        if previous is not None:
+            state[f"previous_{number}"] = previous[0, units : units + size]
+            state["has_previous"] = previous[1, :1]
+        weights, units = weights + (senders + 1) * stride, units + stride
+    return state
 
 
 def _with_every_kind(curves: Floats) -> Floats:

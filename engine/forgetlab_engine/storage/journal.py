@@ -33,7 +33,7 @@ class Journal:
         self._path, self._heading = path, f"forgetlab-progress {identity(experiment)}\n".encode()
         self._waiting: dict[tuple[int, Versions], list[Records]] = {}
         self._due = 0.0
-        self._is_mended = False
+        self._is_repaired = False
 
     def is_anothers(self) -> bool:
         return not self._heading.startswith(self._first_bytes())
@@ -72,8 +72,8 @@ class Journal:
         if not self._waiting:
             return
         with reporting("write", self._path):
-            if not self._is_mended:
-                self._mend()
+            if not self._is_repaired:
+                self._repair()
             began, entry = time.thread_time(), self._entry()
             with self._path.open("ab") as file:
                 file.write(len(entry).to_bytes(_LENGTH_BYTES, "little") + entry)
@@ -81,14 +81,14 @@ class Journal:
         pause = (time.thread_time() - began) / _SHARE_OF_TIME
         self._due = time.monotonic() + max(_SECONDS_BETWEEN_ENTRIES, pause)
 
-    def _mend(self) -> None:
+    def _repair(self) -> None:
         """Leave the file ending with its last whole entry, or begin it afresh."""
         self._path.parent.mkdir(parents=True, exist_ok=True)
         end = max((end for end, _ in self._entries()), default=0)
         with self._path.open("ab") as file:
             file.truncate(end)
             file.write(b"" if end else self._heading)
-        self._is_mended = True
+        self._is_repaired = True
 
     def _entry(self) -> bytes:
         content, names = io.BytesIO(), dict[tuple[str, ...], int]()

@@ -5,17 +5,14 @@ Forgetlab's own are known by their contents, which also serves for those of earl
 
 import csv
 import os
-import tomllib
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from zipfile import ZipFile, is_zipfile
 
-from forgetlab_engine.disk import read_text, reporting
+from forgetlab_engine.disk import reporting
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.own_patterns import OwnPatterns
+from forgetlab_engine.experiment.files import table_in
 from forgetlab_engine.settings import plain_key
 
 _OPENINGS = {
@@ -43,27 +40,19 @@ _LONGEST_HEADER = 100_000
 
 def files_read(experiment: Experiment, target: str | Path | None = None) -> list[Path]:
     """Its pattern files, the `target` that it was loaded from, and the points that that names."""
-    source = experiment.patterns
-    files = source.content.files if isinstance(source, OwnPatterns) else None
-    paths = [file.path for file in files.files] if files else []
+    paths = [path for one in experiment.variants for path in one.setup.patterns.files_read()]
     if target is not None and (path := Path(target).absolute()).is_file():
         paths += [path, *([] if is_zipfile(path) else _points_files(path))]
     return paths
 
 
 def _points_files(path: Path) -> Iterable[Path]:
-    for key, figures in _table_in(path).items():
+    for key, figures in table_in(path).items():
         if plain_key(key) == "figures":
             for figure in figures if isinstance(figures, list) else [figures]:
                 for name, value in figure.items():
                     if plain_key(name) == "points" and isinstance(value, str):
                         yield path.parent / value
-
-
-def _table_in(path: Path) -> dict[str, Any]:
-    with suppress(ForgetlabError, tomllib.TOMLDecodeError):
-        return tomllib.loads(read_text(path, "an experiment file"))
-    return {}
 
 
 def is_among(path: Path, others: Iterable[Path]) -> bool:
@@ -76,14 +65,14 @@ def is_among(path: Path, others: Iterable[Path]) -> bool:
     )
 
 
-def refuse_if_read(path: Path, reads: Iterable[Path], mend: str = "Choose another name.") -> None:
+def refuse_if_read(path: Path, reads: Iterable[Path], advice: str = "Choose another name.") -> None:
     if is_among(path, reads):
-        raise ForgetlabError(f"The experiment reads {path}, so it cannot be written over. {mend}")
+        raise ForgetlabError(f"The experiment reads {path}, so it cannot be written over. {advice}")
 
 
-def not_ours(path: Path, mend: str = "choose another name") -> ForgetlabError:
+def not_ours(path: Path, advice: str = "choose another name") -> ForgetlabError:
     return ForgetlabError(
-        f"Forgetlab would have to replace {path}, which is not its own work. Move it, or {mend}."
+        f"Forgetlab would have to replace {path}, which is not its own work. Move it, or {advice}."
     )
 
 
@@ -97,7 +86,7 @@ def is_our_result(path: Path) -> bool:
     opening = _OPENINGS[path.suffix]
     if path.suffix == ".toml" and line.startswith(opening):
         # Ours spell out every key. A # outside the texts begins a comment, which a person wrote.
-        table = _table_in(path)
+        table = table_in(path)
         return "curve_points" in table and path.read_bytes().count(b"#") == str(table).count("#")
     # A kill can cut a file short within its opening.
     return line.startswith(opening) or opening.startswith(line)

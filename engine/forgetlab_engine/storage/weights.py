@@ -12,9 +12,8 @@ from forgetlab_engine.charts.chart import Table
 from forgetlab_engine.disk import check_writable, replacing
 from forgetlab_engine.errors import ForgetlabError, SettingError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.models.sdm import SparseMemory
 from forgetlab_engine.patterns import PatternSet
-from forgetlab_engine.playback.replay_checks import WHY_REPLAYS_DIFFER, differs_from_record
+from forgetlab_engine.playback.replays import WHY_REPLAYS_DIFFER, differs_from_record
 from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.simulation.setup import check_memory
 from forgetlab_engine.storage.ownership import is_our_export, not_ours, refuse_if_read
@@ -26,11 +25,11 @@ SUFFIXES = (".csv", ".npz")
 
 def export_weights(runs: Mapping[str, Simulation], path: Path) -> None:
     """`runs` are named by their conditions. The suffix chooses the format."""
-    arrays = {name: weights_of(run) for name, run in runs.items()}
+    arrays = {name: run.model.stored() for name, run in runs.items()}
 
     def blocks() -> Iterator[Block]:
-        for name, own in arrays.items():
-            for key, array in own.items():
+        for name, by_name in arrays.items():
+            for key, array in by_name.items():
                 for row, column, value in _cells(array):
                     yield Block((name, key), (row + 1, column + 1, value))
 
@@ -43,28 +42,17 @@ def export_activations(runs: Mapping[str, Simulation], path: Path) -> None:
     labels = {name: _labels(run.patterns) for name, run in runs.items()}
 
     def blocks() -> Iterator[Block]:
-        for name, own in layers.items():
-            for key, array in own.items():
+        for name, by_layer in layers.items():
+            for key, array in by_layer.items():
                 for item, unit, value in _cells(array):
                     named = [Coded(texts, item) for texts in labels[name].values()]
                     yield Block((name, key), (*named, unit + 1, value))
 
     arrays = {
-        name: own | {key: np.array(texts, str) for key, texts in labels[name].items()}
-        for name, own in layers.items()
+        name: by_layer | {key: np.array(texts, str) for key, texts in labels[name].items()}
+        for name, by_layer in layers.items()
     }
     _export(arrays, ("condition", "layer", "item", "set", "group", "unit", "value"), blocks, path)
-
-
-def weights_of(run: Simulation) -> State:
-    """A network's layers as [from, to] and their biases; for other models, what they store."""
-    model = run.model
-    if isinstance(model, SparseMemory):
-        return {"counters": model.counters}
-    arrays: State = {}
-    for number, layer in enumerate(model.weights(), 1):
-        arrays |= {f"weights_{number}": layer[:-1], f"biases_{number}": layer[-1]}
-    return arrays or dict(model.state)
 
 
 def activations_of(run: Simulation) -> State:
@@ -132,8 +120,8 @@ def _export(
     # A key names a file in a zip, so it must hold nothing that a folder's name cannot.
     keyed = {
         f"{quote(name, safe=' =+,()')}.{key}": array
-        for name, own in arrays.items()
-        for key, array in own.items()
+        for name, by_name in arrays.items()
+        for key, array in by_name.items()
     }
     if path.suffix.lower() == ".npz":
         with replacing(path) as file:

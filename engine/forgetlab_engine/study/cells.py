@@ -54,10 +54,10 @@ def cell_of(entry: Entry, name: str = UPDATES.name) -> Cell:
 
 
 def difference_cell(entry: Entry, baseline: Entry, name: str) -> Cell:
-    own, base, pair = cell_of(entry, name), cell_of(baseline, name), (entry.place, baseline.place)
+    cell, base, pair = cell_of(entry, name), cell_of(baseline, name), (entry.place, baseline.place)
     runs, values, others = entry.study.paired(*pair, name)
-    estimate, published = entry.study.difference(*pair, name), own.published - base.published
-    return Cell(entry, estimate, runs, values - others, published, np.nan, own.shortfalls, base)
+    estimate, published = entry.study.difference(*pair, name), cell.published - base.published
+    return Cell(entry, estimate, runs, values - others, published, np.nan, cell.shortfalls, base)
 
 
 def unmet(cells: Sequence[Cell]) -> list[str]:

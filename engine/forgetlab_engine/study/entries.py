@@ -55,15 +55,17 @@ def entries_of(studies: Studies) -> list[Entry]:
     series: dict[tuple[int, str], int] = {}
     for place, (label, study) in enumerate(shown):
         for index, variant in enumerate(study.experiment.variants):
-            own = series.setdefault((place, variant.condition), len(series))
-            entries.append(Entry(study, label if len(shown) > 1 else "", index, len(entries), own))
+            place_of = series.setdefault((place, variant.condition), len(series))
+            entries.append(
+                Entry(study, label if len(shown) > 1 else "", index, len(entries), place_of)
+            )
     return entries
 
 
 def find_measure(studies: Studies, name: str) -> Measure | None:
     """None while a run that is yet to finish might still have this measure."""
-    own = (entry.study.measure(entry.place, name) for entry in entries_of(studies))
-    if found := list(filter(None, own)):
+    taken = (entry.study.measure(entry.place, name) for entry in entries_of(studies))
+    if found := list(filter(None, taken)):
         return max(found, key=lambda measure: measure.bounds[1])
     every = [study.measures() for _, study in labelled(studies)]
     if any(every) and all(study.is_complete for _, study in labelled(studies)):

@@ -18,7 +18,7 @@ _MOST_PROCESSES = 61 if sys.platform == "win32" else sys.maxsize
 # Slots for the calls' posts, used in turn. There are far more than calls at once.
 _SLOTS = 2**14
 _worker = threading.local()
-_kept_in_process: list[Any] = []
+_shared_in_process: list[Any] = []
 
 
 def core_count() -> int:
@@ -52,18 +52,18 @@ class SharingExecutor(Executor):
         return [self._stand_ins.get(id(arg), arg) for arg in args]
 
 
-class _Kept:
+class _Shared:
     """Arrives in a worker process as the shared value of this number."""
 
     def __init__(self, number: int) -> None:
         self._number = number
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _kept, (self._number,)
+        return _shared, (self._number,)
 
 
-def _kept(number: int) -> Any:
-    return _kept_in_process[number]
+def _shared(number: int) -> Any:
+    return _shared_in_process[number]
 
 
 class LocalExecutor(SharingExecutor):
@@ -87,7 +87,7 @@ class LocalExecutor(SharingExecutor):
     def start_processes(self, warm_up: Callable[[], Any]) -> None:
         """The threads work on until a process has got through `warm_up`."""
         if self._processes is None:
-            self._stand_ins = {id(value): _Kept(n) for n, value in enumerate(self._shared)}
+            self._stand_ins = {id(value): _Shared(n) for n, value in enumerate(self._shared)}
             self._processes = process_pool(
                 self._workers, self._cancelled, self._board, self._shared
             )
@@ -161,4 +161,4 @@ def _serve_as_process(cancelled: Any, board: Any, parcel: Any) -> None:
     # Ctrl+C reaches every process of the terminal, and only the parent should act on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
-    _kept_in_process[:] = pickle.loads(parcel)
+    _shared_in_process[:] = pickle.loads(parcel)

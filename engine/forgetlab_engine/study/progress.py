@@ -52,7 +52,7 @@ def work_of(run: Simulation) -> Work:
         items = len(phase.items)
         most += phase.limit * items
         if progress := run.state.progress.get(phase.name):
-            each = 1 if phase.one_at_a_time else items
+            each = items / phase.bouts
             epochs = progress.tick / progress.bout.epoch_length if progress.bout else 0
             trained += (progress.epochs + epochs) * each
             behind += (progress.bouts * phase.limit + epochs) * each

@@ -1,16 +1,12 @@
 """Which versions of the software made a study's runs."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numba
 import numpy as np
 
 from forgetlab_engine import __version__
 from forgetlab_engine.arrays import Indices
-from forgetlab_engine.wording import counted
-
-if TYPE_CHECKING:
-    from forgetlab_engine.study.study import Study
 
 
 class Versions(NamedTuple):
@@ -32,14 +28,3 @@ class Credit(NamedTuple):
     versions: Versions
     variant: int
     runs: Indices
-
-
-def describe_versions(study: "Study") -> str:
-    """The first sentence of the methods paragraph."""
-    counts: dict[Versions, int] = {}
-    for versions, _, runs in study.made_by():
-        counts[versions] = counts.get(versions, 0) + len(runs)
-    if len(counts) < 2:
-        return f"Simulations were run in {next(iter(counts), Versions(study.version)).describe()}."
-    shares = [f"{one.describe()} ({counted(count, 'run')})" for one, count in counts.items()]
-    return f"Simulations were run in {' and in '.join(shares)}."

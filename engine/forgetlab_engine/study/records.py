@@ -31,7 +31,7 @@ class PhaseLayout(NamedTuple):
     title: str
     unit: str
     steps: tuple[int, ...]
-    one_at_a_time: bool
+    even_steps: bool
 
 
 class TrackLayout(NamedTuple):
@@ -124,7 +124,7 @@ class Records:
         layout = Layout(
             tuple(readings),
             tuple(
-                PhaseLayout(p.name, p.title, p.unit, curve_steps(p, points), p.one_at_a_time)
+                PhaseLayout(p.name, p.title, p.unit, curve_steps(p, points), p.even_steps)
                 for p in phases
             ),
             tuple(TrackLayout(track.name, track.label, track.role) for track in run.plan.tracks),

@@ -12,7 +12,6 @@ import numpy as np
 
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.patterns import PatternSource
 from forgetlab_engine.simulation import Setup, Simulation, Stopped
 from forgetlab_engine.simulation.setup import check_memory
@@ -65,19 +64,15 @@ def _run_batch_on(patterns: PatternSource, rest: Setup, seed: int, runs: Sequenc
 
 def _senders(experiment: Experiment, pool: Executor) -> list[Callable[..., Future[Batch]]]:
     """For each variant, a function of the seed and runs. Own patterns are sent only once."""
-    own = experiment.patterns
-    setups = [variant.setup for variant in experiment.variants]
     submit: Callable[..., Future[Batch]] = pool.submit
-    senders: list[Callable[..., Future[Batch]]] = []
-    if isinstance(own, OwnPatterns) and isinstance(pool, SharingExecutor):
-        pool.share(own)
-    for setup in setups:
-        if isinstance(setup.patterns, OwnPatterns):
-            rest = replace(setup, patterns=None)  # type: ignore[arg-type]
-            senders.append(partial(submit, _run_batch_on, own, rest))
-        else:
-            senders.append(partial(submit, run_batch, setup))
-    return senders
+    senders, shared = [], dict[str, PatternSource]()
+    for setup in (variant.setup for variant in experiment.variants):
+        source = setup.patterns
+        if source.digest and source.digest not in shared and isinstance(pool, SharingExecutor):
+            pool.share(shared.setdefault(source.digest, source))
+        rest = replace(setup, patterns=None)  # type: ignore[arg-type]
+        senders.append(partial(submit, _run_batch_on, shared.get(source.digest, source), rest))
+    return [*senders]
 
 
 def warm_up() -> None:

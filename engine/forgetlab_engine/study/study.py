@@ -115,12 +115,12 @@ class Study:
             claimed[variant].setdefault(versions, []).append(runs)
         found = []
         for variant, claims in enumerate(claimed):
-            rest, own = self.runs(variant), []
+            rest, credited = self.runs(variant), []
             for versions, parts in reversed(claims.items()):
                 is_theirs = np.isin(rest, np.concatenate(parts))
-                own.append(Credit(versions, variant, rest[is_theirs]))
+                credited.append(Credit(versions, variant, rest[is_theirs]))
                 rest = rest[~is_theirs]
-            found += [Credit(Versions(self.version), variant, rest), *own[::-1]]
+            found += [Credit(Versions(self.version), variant, rest), *credited[::-1]]
         return [credit for credit in found if len(credit.runs)]
 
     def reopen_failures(self) -> None:
@@ -194,10 +194,10 @@ class Study:
 
     def paired(self, variant: int, other: int, measure: str) -> tuple[Indices, Floats, Floats]:
         """The runs that both have finished, and the values of each in those."""
-        runs, own, theirs = np.intersect1d(
+        runs, ours, theirs = np.intersect1d(
             self.runs(variant), self.runs(other), assume_unique=True, return_indices=True
         )
-        return runs, self.values(variant, measure)[own], self.values(other, measure)[theirs]
+        return runs, self.values(variant, measure)[ours], self.values(other, measure)[theirs]
 
     def published(self, variant: int) -> dict[str, float]:
         setup = self.experiment.variants[variant].setup

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.variants import (
     SECTIONS,
     applies,
@@ -18,10 +17,10 @@ from forgetlab_engine.settings import presentation
 from forgetlab_engine.simulation import Setup
 from forgetlab_engine.study import Study
 from forgetlab_engine.study.entries import describe_runs, leading_measures
-from forgetlab_engine.study.provenance import describe_versions
+from forgetlab_engine.study.provenance import Versions
 from forgetlab_engine.study.statistics import HOW_INTERVALS_ARE_MADE
 from forgetlab_engine.tables.summary import describe_costs, describe_counts
-from forgetlab_engine.wording import uncapitalised
+from forgetlab_engine.wording import counted, uncapitalised
 
 
 def methods_paragraph(study: Study) -> str:
@@ -50,7 +49,7 @@ def methods_paragraph(study: Study) -> str:
         sentences.append(f"Every run had an intervention ({'; '.join(parts)}).")
     runs = describe_runs(len(study.runs(n)) + study.failed(n) for n in range(len(variants)))
     each = " at each point of the sweep" if experiment.sweep else ""
-    drawn = "" if isinstance(experiment.patterns, OwnPatterns) else "patterns and "
+    drawn = "" if experiment.patterns.from_user else "patterns and "
     sentences.append(
         f"Each condition had {runs}{each}, from seed {experiment.seed}. Runs of the same number "
         f"drew their {drawn}initial weights from the same random streams in every condition, "
@@ -96,8 +95,7 @@ def _settings(setup: Setup, keys: Iterable[str]) -> str:
 
 def _value(setup: Setup, key: str) -> str:
     if key.endswith(".kind"):
-        part = getattr(setup, key.removesuffix(".kind"))
-        return part.describe() if isinstance(part, OwnPatterns) else str(part.label)
+        return str(getattr(setup, key.removesuffix(".kind")).describe())
     declared, value = declaration_of(setup, key), value_of(setup, key)
     shown = presentation(declared) if declared else None
     return shown.choices[value] if shown and value in shown.choices else _exact(value)
@@ -107,3 +105,13 @@ def _exact(value: Any) -> str:
     if isinstance(value, tuple | list):
         return f"({', '.join(map(_exact, value))})" if value else "none"
     return repr(value).removesuffix(".0") if isinstance(value, float) else describe_value(value)
+
+
+def describe_versions(study: Study) -> str:
+    counts: dict[Versions, int] = {}
+    for versions, _, runs in study.made_by():
+        counts[versions] = counts.get(versions, 0) + len(runs)
+    if len(counts) < 2:
+        return f"Simulations were run in {next(iter(counts), Versions(study.version)).describe()}."
+    shares = [f"{one.describe()} ({counted(count, 'run')})" for one, count in counts.items()]
+    return f"Simulations were run in {' and in '.join(shares)}."

@@ -24,12 +24,14 @@ def summary_cells(
 ) -> tuple[str, ...]:
     """One variant's mean and what stands behind it, as text for each of COLUMNS."""
     mean, low, high, n = study.estimate(variant, measure.name)
-    own, paper = study.measure(variant, measure.name) or measure, published.get(measure.name)
-    not_learned, capped, failed = counts(study, variant, own)
+    of_variant, paper = study.measure(variant, measure.name) or measure, published.get(measure.name)
+    not_learned, capped, failed = counts(study, variant, of_variant)
     return (
         measure.format(mean),
         "" if math.isnan(low) else f"{measure.format(low)} to {measure.format(high)}",
-        measure.format(study.median(variant, own.name)) if own.is_capped_count else "",
+        measure.format(study.median(variant, of_variant.name))
+        if of_variant.is_capped_count
+        else "",
         f"{n:,} of {len(study.runs(variant)) + failed:,}" if failed else f"{n:,}",
         "" if paper is None else measure.format(paper),
         f"{not_learned:,}" if not_learned else "",

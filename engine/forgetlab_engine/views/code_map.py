@@ -21,7 +21,7 @@ from forgetlab_engine.charts.chart import (
     grid_columns,
 )
 from forgetlab_engine.playback.scene import Scene
-from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.views.parts import (
     item_points,
     ring,
@@ -45,19 +45,19 @@ class _Anchor(NamedTuple):
 
 
 def code_map(scene: Scene) -> Chart:
-    lanes, panels, rows = scene.playback.lanes, [], []
-    for lane in lanes:
-        key = f"map {lane.condition}"
-        anchor = scene.kept[key] = scene.kept.get(key) or _anchor(lane)
-        codes = lane.run.codes(anchor.items)
+    watched_runs, panels, rows = scene.playback.watched_runs, [], []
+    for watched in watched_runs:
+        key = f"map {watched.condition}"
+        anchor = scene.cache[key] = scene.cache.get(key) or _anchor(watched)
+        codes = watched.run.codes(anchor.items)
         places, down = lay_out(codes, anchor.start), Axis("", _LIMITS, ())
         across = Axis("Nearer is more alike", _LIMITS, ())
-        if (lean := _lean_to_exceptions(lane, codes)) is not None:
+        if (lean := _lean_to_exceptions(watched, codes)) is not None:
             places[:, 1], down = lean, Axis("Toward an exception's answer", _LEAN_LIMITS, ())
         x, y = places[:, 0].clip(*_inside(across)), places[:, 1].clip(*_inside(down))
-        panels.append(Panel(lane.label, across, down, _layers(scene, lane, anchor, x, y)))
+        panels.append(Panel(watched.label, across, down, _layers(scene, watched, anchor, x, y)))
         rows += [
-            (lane.condition, lane.patterns.names[item], *place)
+            (watched.condition, watched.patterns.names[item], *place)
             for item, place in zip(anchor.items, places.tolist(), strict=True)
         ]
     caption = with_activation_notes(
@@ -66,9 +66,12 @@ def code_map(scene: Scene) -> Chart:
         "show that way. So where there are any, height is the code's position along the direction "
         "that drives the outputs which only they use, and a line joins each to the middle of the "
         "items whose inputs are nearest its own.",
-        lanes,
+        watched_runs,
     )
-    columns, table = grid_columns(len(lanes), 3), Table(("condition", "item", "x", "y"), rows)
+    columns, table = (
+        grid_columns(len(watched_runs), 3),
+        Table(("condition", "item", "x", "y"), rows),
+    )
     return Chart(
         "code-map",
         "Map of hidden codes",
@@ -83,10 +86,10 @@ def _inside(axis: Axis) -> tuple[float, float]:
     return axis.limits[0] + 0.1, axis.limits[1] - 0.1
 
 
-def _lean_to_exceptions(lane: Lane, codes: Floats) -> Floats | None:
+def _lean_to_exceptions(watched: WatchedRun, codes: Floats) -> Floats | None:
     """Each code's net input to the exceptions' own outputs, less that of the median item."""
-    patterns, weights = lane.patterns, lane.run.model.weights()
-    odd = patterns.in_group("irregular")
+    patterns, weights = watched.patterns, watched.run.model.weights()
+    odd = patterns.exceptions
     if not odd.any() or len(weights) != 2:
         return None
     theirs = patterns.targets[odd].any(axis=0) & ~patterns.targets[~odd].any(axis=0)
@@ -115,9 +118,9 @@ def _distances(points: Floats) -> Floats:
     return np.sqrt(np.maximum(lengths[:, None] + lengths - 2 * centred @ centred.T, 0))
 
 
-def _anchor(lane: Lane) -> _Anchor:
-    items = np.concatenate([lane.followed[block.rows] for block in lane.blocks])[:400]
-    apart = _distances(lane.patterns.inputs[items])
+def _anchor(watched: WatchedRun) -> _Anchor:
+    items = np.concatenate([watched.followed[block.rows] for block in watched.blocks])[:400]
+    apart = _distances(watched.patterns.inputs[items])
     start = np.random.default_rng(0).normal(size=(len(items), 2)).astype(np.float32)
     np.fill_diagonal(apart, np.inf)
     return _Anchor(
@@ -125,14 +128,16 @@ def _anchor(lane: Lane) -> _Anchor:
     )
 
 
-def _layers(scene: Scene, lane: Lane, anchor: _Anchor, x: Floats, y: Floats) -> list[Layer]:
-    patterns = lane.patterns
+def _layers(
+    scene: Scene, watched: WatchedRun, anchor: _Anchor, x: Floats, y: Floats
+) -> list[Layer]:
+    patterns = watched.patterns
     layers: list[Layer] = []
-    if (odd := patterns.in_group("irregular")[anchor.items] & anchor.neighbours.any(axis=1)).any():
+    if (odd := patterns.exceptions[anchor.items] & anchor.neighbours.any(axis=1)).any():
         near = anchor.neighbours[odd]
         ends = [np.c_[at[odd], near @ at / near.sum(axis=1)] for at in (x, y)]
         layers.append(Links(ends[0], ends[1], "group1", "To its neighbours", 0.5, 0.7))
-    layers += item_points(lane, anchor.items, x, y)
+    layers += item_points(watched, anchor.items, x, y)
     if len(anchor.items) <= _MOST_NAMED:
         crowded = (abs(x[:, None] - x) < 0.55) & (abs(y[:, None] - y) < 0.22)
         layers += [
@@ -140,4 +145,4 @@ def _layers(scene: Scene, lane: Lane, anchor: _Anchor, x: Floats, y: Floats) -> 
             for n, item in enumerate(anchor.items)
             if crowded[n].sum() == 1
         ]
-    return layers + ring(lane, anchor.items, x, y, scene.selected)
+    return layers + ring(watched, anchor.items, x, y, scene.selected)

@@ -5,7 +5,7 @@ import math
 from forgetlab_engine.arrays import Floats
 from forgetlab_engine.charts.chart import Chart, Panel, Table, grid_columns
 from forgetlab_engine.playback.scene import Scene
-from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.views.parts import (
     block_axis,
     block_images,
@@ -17,15 +17,15 @@ from forgetlab_engine.views.parts import (
 
 
 def hidden_codes(scene: Scene) -> Chart:
-    lanes = scene.playback.lanes
-    codes = [lane.run.codes(lane.followed) for lane in lanes]
-    panels = [_panel(scene, lane, own) for lane, own in zip(lanes, codes, strict=True)]
+    watched_runs = scene.playback.watched_runs
+    codes = [watched.run.codes(watched.followed) for watched in watched_runs]
+    panels = [_panel(scene, watched, own) for watched, own in zip(watched_runs, codes, strict=True)]
 
     def table() -> Table:
         rows = (
-            (lane.condition, lane.patterns.names[item], unit, activation)
-            for lane, own in zip(lanes, codes, strict=True)
-            for item, code in zip(lane.followed, own, strict=True)
+            (watched.condition, watched.patterns.names[item], unit, activation)
+            for watched, own in zip(watched_runs, codes, strict=True)
+            for item, code in zip(watched.followed, own, strict=True)
             for unit, activation in enumerate(code, 1)
         )
         return Table(("condition", "item", "unit", "activation"), rows)
@@ -35,18 +35,20 @@ def hidden_codes(scene: Scene) -> Chart:
         "units overlap, and learning one disturbs the other. Overlap is the activity that two "
         "codes share per unit, as a mean over all pairs of the items taught first. "
         "Similarity is the cosine between codes, which is fairer between different models.",
-        lanes,
+        watched_runs,
     )
-    columns = grid_columns(len(lanes), 3)
+    columns = grid_columns(len(watched_runs), 3)
     return Chart("codes", "Hidden codes", caption, sharing_axes(panels, columns), table, columns)
 
 
-def _panel(scene: Scene, lane: Lane, codes: Floats) -> Panel:
+def _panel(scene: Scene, watched: WatchedRun, codes: Floats) -> Panel:
     axis = unit_axis("Hidden unit", codes.shape[1])
-    images = block_images(lane, codes, axis)
-    overlap, similarity = lane.likeness()
-    likeness = f"\noverlap {overlap:.{2 if overlap >= 0.01 else 3}f}, similarity {similarity:.2f}"
-    title = lane.label if math.isnan(overlap) else lane.label + likeness
+    images = block_images(watched, codes, axis)
+    overlap, similarity = watched.code_overlap()
+    code_overlap = (
+        f"\noverlap {overlap:.{2 if overlap >= 0.01 else 3}f}, similarity {similarity:.2f}"
+    )
+    title = watched.label if math.isnan(overlap) else watched.label + code_overlap
     return Panel(
-        title, axis, block_axis(lane.blocks), [*images, *selection_rule(lane, scene.selected)]
+        title, axis, block_axis(watched.blocks), [*images, *selection_rule(watched, scene.selected)]
     )

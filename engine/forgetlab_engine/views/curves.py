@@ -12,7 +12,7 @@ from forgetlab_engine.measures.overlap import OVERLAP, SIMILARITY
 from forgetlab_engine.measures.scoring import CURVE_KINDS, CURVE_LABELS
 from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.playback.scene import Scene
-from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.protocols import Phase, Track
 from forgetlab_engine.views.parts import (
     column_places,
@@ -38,37 +38,40 @@ _WIDTHS = {"all": 0.6, "new": 0.8, "probed": 0.8}
 
 
 def curves(scene: Scene, kinds: Sequence[str]) -> Chart:
-    playback, lanes = scene.playback, scene.playback.lanes
-    kinds = kinds if len(lanes) <= _MOST_SIDE_BY_SIDE else kinds[:1]
-    pasts = [so_far(playback, lane.history["means"], lane.run.track_means()) for lane in lanes]
+    playback, watched_runs = scene.playback, scene.playback.watched_runs
+    kinds = kinds if len(watched_runs) <= _MOST_SIDE_BY_SIDE else kinds[:1]
+    pasts = [
+        so_far(playback, watched.history["means"], watched.run.track_means())
+        for watched in watched_runs
+    ]
     x, means = pasts[0][0], [values for _, values in pasts]
     panels = [
         Panel(
-            lane.label if kind == kinds[0] else "",
+            watched.label if kind == kinds[0] else "",
             time_axis(playback),
             _AXES[kind],
             [
-                *(phase_spans(playback) if kind == kinds[0] else _durations(playback, lane)),
-                *_bands(scene, lane, kind),
-                *_lines(lane, kind, x, own),
+                *(phase_spans(playback) if kind == kinds[0] else _durations(playback, watched)),
+                *_bands(scene, watched, kind),
+                *_lines(watched, kind, x, means_of),
                 *setting_changes(playback),
             ],
         )
         for kind in kinds
-        for lane, own in zip(lanes, means, strict=True)
+        for watched, means_of in zip(watched_runs, means, strict=True)
     ]
     series = {
-        (lane.condition, f"{track.name}_{kind}"): own[:, CURVE_KINDS.index(kind), number]
-        for lane, own in zip(lanes, means, strict=True)
+        (watched.condition, f"{track.name}_{kind}"): means_of[:, CURVE_KINDS.index(kind), number]
+        for watched, means_of in zip(watched_runs, means, strict=True)
         for kind in kinds
-        for number, track in enumerate(lane.run.plan.tracks)
+        for number, track in enumerate(watched.run.plan.tracks)
     }
-    columns = grid_columns(len(lanes))
+    columns = grid_columns(len(watched_runs))
     return Chart(
         "-and-".join(kinds),
         f"{' and '.join(CURVE_LABELS[kind] for kind in kinds).capitalize()} over time",
-        f"An item is correct when {lanes[0].run.setup.scoring.describe()}. Its largest error is "
-        "that of its worst output, and its mean error the mean over all outputs. A curve is the "
+        f"An item is correct when {watched_runs[0].run.setup.scoring.describe()}. Its largest "
+        "error is that of its worst output, and its mean error that of all. A curve is the "
         f"mean over its items. {_AXIS_NOTE}",
         sharing_axes(panels, columns),
         _Numbers(playback, series),
@@ -77,9 +80,12 @@ def curves(scene: Scene, kinds: Sequence[str]) -> Chart:
 
 
 def overlap_over_time(scene: Scene) -> Chart:
-    playback, lanes = scene.playback, scene.playback.lanes
-    pasts = [so_far(playback, lane.history["alike"], lane.likeness()) for lane in lanes]
-    x, alike = pasts[0][0], [values for _, values in pasts]
+    playback, watched_runs = scene.playback, scene.playback.watched_runs
+    pasts = [
+        so_far(playback, watched.history["overlap"], watched.code_overlap())
+        for watched in watched_runs
+    ]
+    x, overlaps = pasts[0][0], [values for _, values in pasts]
     measures = OVERLAP, SIMILARITY
     panels = [
         Panel(
@@ -89,8 +95,8 @@ def overlap_over_time(scene: Scene) -> Chart:
             [
                 *phase_spans(playback),
                 *(
-                    Line(x, own[:, column], lane.role, lane.label)
-                    for lane, own in zip(lanes, alike, strict=True)
+                    Line(x, likeness[:, column], watched.role, watched.label)
+                    for watched, likeness in zip(watched_runs, overlaps, strict=True)
                 ),
                 *setting_changes(playback),
             ],
@@ -98,8 +104,8 @@ def overlap_over_time(scene: Scene) -> Chart:
         for column, measure in enumerate(measures)
     ]
     series = {
-        (lane.condition, measure.name): own[:, column]
-        for lane, own in zip(lanes, alike, strict=True)
+        (watched.condition, measure.name): likeness[:, column]
+        for watched, likeness in zip(watched_runs, overlaps, strict=True)
         for column, measure in enumerate(measures)
     }
     caption = (
@@ -117,16 +123,16 @@ def so_far(playback: Playback, history: Floats, now: Any) -> tuple[Floats, Float
     return x, np.concatenate([history[:shown], [now]])
 
 
-def _tracks(lane: Lane, kind: str) -> list[tuple[int, Track]]:
+def _tracks(watched: WatchedRun, kind: str) -> list[tuple[int, Track]]:
     """The probed item counts among the old ones, and alone would only flip from 0 to 100%."""
     return [
         (number, track)
-        for number, track in enumerate(lane.run.plan.tracks)
+        for number, track in enumerate(watched.run.plan.tracks)
         if len(track.items) and (kind, track.role) != ("accuracy", "probed")
     ]
 
 
-def _lines(lane: Lane, kind: str, x: Floats, means: Floats) -> list[Layer]:
+def _lines(watched: WatchedRun, kind: str, x: Floats, means: Floats) -> list[Layer]:
     return [
         Line(
             x,
@@ -135,12 +141,12 @@ def _lines(lane: Lane, kind: str, x: Floats, means: Floats) -> list[Layer]:
             track.label,
             width=_WIDTHS.get(track.role, 1.2),
         )
-        for n, track in _tracks(lane, kind)
+        for n, track in _tracks(watched, kind)
     ]
 
 
-def _bands(scene: Scene, lane: Lane, kind: str) -> list[Layer]:
-    spread = scene.spreads.get(lane.condition)
+def _bands(scene: Scene, watched: WatchedRun, kind: str) -> list[Layer]:
+    spread = scene.spreads.get(watched.condition)
     if spread is None:
         return []
     low, high = spread.quartiles[:, :, CURVE_KINDS.index(kind)]
@@ -148,25 +154,25 @@ def _bands(scene: Scene, lane: Lane, kind: str) -> list[Layer]:
     low, high = low - 0.008, high + 0.008
     return [
         Band(spread.x, low[:, n], high[:, n], track.role, f"Middle half of {spread.runs} runs")
-        for n, track in _tracks(lane, kind)
+        for n, track in _tracks(watched, kind)
         # Bands on every curve would hide each other, so the items at risk have them alone.
         if track.role not in ("all", "new")
     ]
 
 
-def _durations(playback: Playback, lane: Lane) -> list[Layer]:
+def _durations(playback: Playback, watched: WatchedRun) -> list[Layer]:
     """The phases, headed by how long each one with a criterion took."""
 
     def duration(phase: Phase | None) -> str:
-        progress = lane.run.state.progress.get(phase.name) if phase else None
-        if not (phase and progress and progress.done and phase.criterion) or phase.one_at_a_time:
+        progress = watched.run.state.progress.get(phase.name) if phase else None
+        if not (phase and progress and progress.done and phase.criterion) or phase.even_steps:
             return ""
         return "not learned" if progress.capped else counted(progress.epochs, phase.unit)
 
     # A space keeps the heading's room, so that the plot does not jump when the first phase ends.
     return [
-        replace(span, title=duration(slot.phase) or " ")
-        for span, slot in zip(phase_spans(playback), playback.axis.drawn, strict=True)
+        replace(span, title=duration(stretch.phase) or " ")
+        for span, stretch in zip(phase_spans(playback), playback.axis.drawn, strict=True)
     ]
 
 

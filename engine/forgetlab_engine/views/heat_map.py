@@ -4,7 +4,7 @@ import numpy as np
 
 from forgetlab_engine.charts.chart import Chart, Image, Layer, Panel, Rule, Table
 from forgetlab_engine.playback.scene import Scene
-from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.views.parts import (
     block_axis,
     column_places,
@@ -18,18 +18,20 @@ from forgetlab_engine.views.parts import (
 def heat_map(scene: Scene) -> Chart:
     playback, shown = scene.playback, scene.playback.columns_shown
     panels = [
-        Panel(lane.label, time_axis(playback), block_axis(lane.blocks), _layers(scene, lane))
-        for lane in playback.lanes
+        Panel(
+            watched.label, time_axis(playback), block_axis(watched.blocks), _layers(scene, watched)
+        )
+        for watched in playback.watched_runs
     ]
 
     def table() -> Table:
         places = {place: column for column, place in enumerate(column_places(playback, shown))}
         rows = (
-            (lane.condition, playback.run, *place, lane.patterns.names[item], error)
-            for lane in playback.lanes
-            for errors in [lane.followed_errors(shown)]
+            (watched.condition, playback.run, *place, watched.patterns.names[item], error)
+            for watched in playback.watched_runs
+            for errors in [watched.followed_errors(shown)]
             for place, column in places.items()
-            for item, error in zip(lane.followed, errors[column], strict=True)
+            for item, error in zip(watched.followed, errors[column], strict=True)
         )
         return Table(("condition", "run", "phase", "step", "patterns", "item", "error"), rows)
 
@@ -43,10 +45,10 @@ def heat_map(scene: Scene) -> Chart:
     )
 
 
-def _layers(scene: Scene, lane: Lane) -> list[Layer]:
+def _layers(scene: Scene, watched: WatchedRun) -> list[Layer]:
     playback, shown = scene.playback, scene.playback.columns_shown
     width = float(playback.column_xs[1])
-    errors = lane.followed_errors(shown)
+    errors = watched.followed_errors(shown)
     images: list[Layer] = [
         Image(
             np.ascontiguousarray(errors[:, block.rows].T),
@@ -54,16 +56,18 @@ def _layers(scene: Scene, lane: Lane) -> list[Layer]:
             (block.top, block.bottom),
             "error",
             label="Error",
-            items=lane.followed[block.rows, None],
+            items=watched.followed[block.rows, None],
         )
-        for block in lane.blocks
+        for block in watched.blocks
     ]
     return [
-        *phase_spans(playback, named=lane is playback.lanes[0] and len(playback.lanes) <= 2),
+        *phase_spans(
+            playback, named=watched is playback.watched_runs[0] and len(playback.watched_runs) <= 2
+        ),
         *images,
         *(
-            Rule(slot.left, "muted", vertical=True, style="solid")
-            for slot in playback.axis.drawn[1:]
+            Rule(stretch.left, "muted", vertical=True, style="solid")
+            for stretch in playback.axis.drawn[1:]
         ),
-        *selection_rule(lane, scene.selected),
+        *selection_rule(watched, scene.selected),
     ]

@@ -6,7 +6,7 @@ from forgetlab_engine.arrays import Indices, spread_sample
 from forgetlab_engine.charts.chart import Axis, Image, Layer, Panel, Points
 from forgetlab_engine.models.sdm import SparseMemory
 from forgetlab_engine.playback.scene import Scene
-from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.views.parts import thinned, unit_axis
 
 _MOST_OTHERS = 200
@@ -21,15 +21,15 @@ _CAPTION = (
 )
 
 
-def sdm_panels(scene: Scene, lane: Lane) -> tuple[Panel, Panel, str]:
-    memory, item = lane.run.model, scene.item_in_focus(lane)
+def sdm_panels(scene: Scene, watched: WatchedRun) -> tuple[Panel, Panel, str]:
+    memory, item = watched.run.model, scene.item_in_focus(watched)
     assert isinstance(memory, SparseMemory)
-    (active,) = memory.active_locations(lane.run.learner.inputs[item : item + 1])
-    return _locations(lane, memory, item, active), _counters(memory, active), _CAPTION
+    (active,) = memory.active_locations(watched.run.learner.inputs[item : item + 1])
+    return _locations(watched, memory, item, active), _counters(memory, active), _CAPTION
 
 
-def _locations(lane: Lane, memory: SparseMemory, item: int, active: Indices) -> Panel:
-    names, count = lane.patterns.names, memory.addresses.count
+def _locations(watched: WatchedRun, memory: SparseMemory, item: int, active: Indices) -> Panel:
+    names, count = watched.patterns.names, memory.addresses.count
     side = int(np.ceil(np.sqrt(count)))
     size = 1.0 if len(active) < 150 else 0.3
 
@@ -39,9 +39,9 @@ def _locations(lane: Lane, memory: SparseMemory, item: int, active: Indices) -> 
 
     layers: list[Layer] = [points(active, "old", "Active for the item")]
     title = f"radius {memory.addresses.radius}: {len(active):,} active for {names[item]}"
-    others = lane.followed[spread_sample(len(lane.followed), _MOST_OTHERS)]
+    others = watched.followed[spread_sample(len(watched.followed), _MOST_OTHERS)]
     if len(others := others[others != item]):
-        theirs = memory.active_locations(lane.run.learner.inputs[others])
+        theirs = memory.active_locations(watched.run.learner.inputs[others])
         is_active = np.zeros(count, bool)
         is_active[active] = True
         rival = int(np.argmax([np.count_nonzero(is_active[one]) for one in theirs]))

@@ -8,7 +8,7 @@ from forgetlab_engine.arrays import Floats, Indices
 from forgetlab_engine.charts.chart import Axis, Bars, Chart, Image, Layer, Line, Panel, Table
 from forgetlab_engine.measures.overlap import overlap_between
 from forgetlab_engine.playback.scene import Scene
-from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.views.curves import ERROR_AXIS, so_far
 from forgetlab_engine.views.parts import (
     phase_spans,
@@ -23,57 +23,65 @@ _MOST_CONDITIONS = 3
 
 
 def selected_item(scene: Scene) -> Chart:
-    item, lanes = scene.selected, scene.playback.lanes[:_MOST_CONDITIONS]
+    item, watched_runs = scene.selected, scene.playback.watched_runs[:_MOST_CONDITIONS]
     if item is None:
         return Chart("item", "Selected item", "Click an item in any plot, or choose one above.", ())
-    vectors = [_vectors(lane, item) for lane in lanes]
-    rivals = [_rivals(lane, item) for lane in lanes]
+    vectors = [_vectors(watched, item) for watched in watched_runs]
+    rivals = [_rivals(watched, item) for watched in watched_runs]
     most = max((float(overlaps.max(initial=0)) for _, overlaps in rivals), default=0)
-    pictures = _picture(lanes[0], item)
+    pictures = _picture(watched_runs[0], item)
     panels = [
         *pictures,
-        *(_answer(lane, item, own) for lane, own in zip(lanes, vectors, strict=True)),
-        _history(scene, lanes, item),
-        *(_rival_bars(n, lane, *rivals[n], most) for n, lane in enumerate(lanes)),
+        *(
+            _answer(watched, item, layers)
+            for watched, layers in zip(watched_runs, vectors, strict=True)
+        ),
+        _history(scene, watched_runs, item),
+        *(_rival_bars(n, watched, *rivals[n], most) for n, watched in enumerate(watched_runs)),
     ]
     rows = [
-        (lane.condition, layer, unit, value)
-        for lane, own in zip(lanes, vectors, strict=True)
-        for layer, values in own.items()
+        (watched.condition, layer, unit, value)
+        for watched, layers in zip(watched_runs, vectors, strict=True)
+        for layer, values in layers.items()
         for unit, value in enumerate(values.tolist(), 1)
     ]
     caption = with_activation_notes(
         "For each condition: the item's input, hidden code, output and target, with a cell for "
         "each unit. Then its error so far, and the items whose codes overlap its own the most.",
-        lanes,
+        watched_runs,
     )
     return Chart(
         "item",
-        f"Item {lanes[0].run.patterns.names[item]}",
+        f"Item {watched_runs[0].run.patterns.names[item]}",
         caption,
         panels,
         lambda: Table(("condition", "layer", "unit", "value"), rows),
-        row_heights=(*[1.3] * len(pictures), *[1.5] * len(lanes), 1.2, *[0.7] * len(lanes)),
+        row_heights=(
+            *[1.3] * len(pictures),
+            *[1.5] * len(watched_runs),
+            1.2,
+            *[0.7] * len(watched_runs),
+        ),
     )
 
 
-def _picture(lane: Lane, item: int) -> list[Panel]:
-    if lane.patterns.input_shape is None:
+def _picture(watched: WatchedRun, item: int) -> list[Panel]:
+    if watched.patterns.input_shape is None:
         return []
-    rows, columns = lane.patterns.input_shape
-    image = Image(picture_of(lane.patterns, item), (0, columns), (0, rows), "activation")
+    rows, columns = watched.patterns.input_shape
+    image = Image(picture_of(watched.patterns, item), (0, columns), (0, rows), "activation")
     return [Panel("", Axis("", (0, columns), ()), Axis("", (rows, 0), ()), [image], True)]
 
 
-def _vectors(lane: Lane, item: int) -> dict[str, Floats]:
-    run = lane.run
+def _vectors(watched: WatchedRun, item: int) -> dict[str, Floats]:
+    run = watched.run
     row = run.learner.inputs[item : item + 1]
     code, output = run.model.codes(row)[0], run.model.respond(row)[0]
-    return {"input": row[0], "hidden": code, "output": output, "target": run.learner.aims[item]}
+    return {"input": row[0], "hidden": code, "output": output, "target": run.learner.desired[item]}
 
 
-def _answer(lane: Lane, item: int, vectors: dict[str, Floats]) -> Panel:
-    patterns, scores = lane.patterns, lane.run.scores()
+def _answer(watched: WatchedRun, item: int, vectors: dict[str, Floats]) -> Panel:
+    patterns, scores = watched.patterns, watched.run.scores()
     verdict = f"{'correct' if scores.correct[item] else 'wrong'}, error {scores.error[item]:.2f}"
     said, meant = (patterns.in_words(vectors[layer]) for layer in ("output", "target"))
     if np.isnan(vectors["output"]).all():
@@ -95,35 +103,40 @@ def _answer(lane: Lane, item: int, vectors: dict[str, Floats]) -> Panel:
     ]
     ticks = tuple((row + 0.5, layer) for row, layer in enumerate(vectors))
     return Panel(
-        f"{lane.label}\n{verdict}", Axis("", (0, 1), ()), Axis("", (len(ticks), 0), ticks), strips
+        f"{watched.label}\n{verdict}",
+        Axis("", (0, 1), ()),
+        Axis("", (len(ticks), 0), ticks),
+        strips,
     )
 
 
-def _history(scene: Scene, lanes: Sequence[Lane], item: int) -> Panel:
+def _history(scene: Scene, watched_runs: Sequence[WatchedRun], item: int) -> Panel:
     playback = scene.playback
     layers: list[Layer] = [*phase_spans(playback, named=False)]
-    for lane in lanes:
-        x, errors = so_far(playback, lane.errors_of(item), lane.run.scores().error[item])
-        layers.append(Line(x, errors, lane.role, lane.label))
+    for watched in watched_runs:
+        x, errors = so_far(playback, watched.errors_of(item), watched.run.scores().error[item])
+        layers.append(Line(x, errors, watched.role, watched.label))
     axis = Axis("Time, as on the timeline", time_axis(playback).limits, ())
     return Panel("Its history", axis, ERROR_AXIS, layers)
 
 
-def _rivals(lane: Lane, item: int) -> tuple[Indices, Floats]:
-    others = lane.followed[lane.followed != item]
+def _rivals(watched: WatchedRun, item: int) -> tuple[Indices, Floats]:
+    others = watched.followed[watched.followed != item]
     if not len(others):
         return others, np.empty(0)
-    overlaps = overlap_between(lane.run.codes(np.array([item])), lane.run.codes(others))[0]
+    overlaps = overlap_between(watched.run.codes(np.array([item])), watched.run.codes(others))[0]
     nearest = np.argsort(-overlaps, kind="stable")[:_RIVALS]
     return others[nearest], overlaps[nearest]
 
 
-def _rival_bars(number: int, lane: Lane, items: Indices, overlaps: Floats, most: float) -> Panel:
+def _rival_bars(
+    number: int, watched: WatchedRun, items: Indices, overlaps: Floats, most: float
+) -> Panel:
     places, top = np.arange(len(items), dtype=float), max(0.1, np.ceil(most * 10) / 10)
-    names = tuple((place, lane.patterns.names[item]) for place, item in enumerate(items))
+    names = tuple((place, watched.patterns.names[item]) for place, item in enumerate(items))
     return Panel(
         "" if number else "Items that overlap it most",
         Axis("", (-0.5, _RIVALS - 0.5), names),
         Axis("", (0, top), ((0, "0"), (top, f"{top:g}"))),
-        [Bars(places, overlaps, lane.role, width=0.6, items=items)],
+        [Bars(places, overlaps, watched.role, width=0.6, items=items)],
     )

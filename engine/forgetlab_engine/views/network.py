@@ -19,7 +19,7 @@ from forgetlab_engine.charts.chart import (
     grid_columns,
 )
 from forgetlab_engine.playback.scene import Scene
-from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.views.parts import with_activation_notes
 
 # Past these, circles run together and lines become a haze.
@@ -33,44 +33,52 @@ _STRENGTHS = ((0.04, 0.35), (0.25, 0.6), (0.6, 1.2))
 
 
 def network(scene: Scene, *, changes: bool = False) -> Chart:
-    lanes = scene.playback.lanes
+    watched_runs = scene.playback.watched_runs
     name, title = ("weight-changes", "Weight changes") if changes else ("network", "Network")
-    weights = [[layer.copy() for layer in lane.run.model.weights()] for lane in lanes]
+    weights = [[layer.copy() for layer in watched.run.model.weights()] for watched in watched_runs]
     if changes:
         if not any(weights):
             return Chart(name, title, "This model has no layers of weights to compare.", ())
         since, when = scene.reference()
         title = f"{title} since {when}"
         weights = [
-            [now - then for now, then in zip(own, lane.weights_at(since), strict=True)]
-            for lane, own in zip(lanes, weights, strict=True)
+            [now - then for now, then in zip(weight_layers, watched.weights_at(since), strict=True)]
+            for watched, weight_layers in zip(watched_runs, weights, strict=True)
         ]
-    largest = max((float(abs(layer[:-1]).max()) for own in weights for layer in own), default=0.0)
+    largest = max(
+        (float(abs(layer[:-1]).max()) for weight_layers in weights for layer in weight_layers),
+        default=0.0,
+    )
     signs = ("Rose", "Fell") if changes else ("Positive", "Negative")
     note = f"since {when}" if changes else ""
     panels = [
-        _panel(scene, lane, list(_links(own, largest or 1.0, signs)), note)
-        for lane, own in zip(lanes, weights, strict=True)
+        _panel(scene, watched, list(_links(weight_layers, largest or 1.0, signs)), note)
+        for watched, weight_layers in zip(watched_runs, weights, strict=True)
     ]
     caption = with_activation_notes(
         "Units are coloured by their activation for the selected item, or else the one presented "
         f"last. A line's width shows the size of a weight{'’s change' if changes else ''}, on one "
         f"scale for all conditions; at most the {_MOST_LINKS} largest of each layer are drawn, and "
         "no biases. A large layer is a strip with a row for each unit.",
-        lanes,
+        watched_runs,
     )
     return Chart(
-        name, title, caption, panels, lambda: _table(lanes, weights), grid_columns(len(lanes), 3)
+        name,
+        title,
+        caption,
+        panels,
+        lambda: _table(watched_runs, weights),
+        grid_columns(len(watched_runs), 3),
     )
 
 
-def _panel(scene: Scene, lane: Lane, links: Sequence[Layer], note: str) -> Panel:
-    run, item = lane.run, scene.item_in_focus(lane)
+def _panel(scene: Scene, watched: WatchedRun, links: Sequence[Layer], note: str) -> Panel:
+    run, item = watched.run, scene.item_in_focus(watched)
     row = run.learner.inputs[item : item + 1]
     activations = [row[0], *(layer[0] for layer in run.model.activations(row))]
     places = [*range(len(activations)), len(activations) - 1 + _TARGET_OFFSET]
     layers = [*links]
-    for x, values in zip(places, [*activations, run.learner.aims[item]], strict=True):
+    for x, values in zip(places, [*activations, run.learner.desired[item]], strict=True):
         layers += _units(x, values, "square" if x == places[-1] else "circle")
     for x, units in enumerate(run.model.sharpened_units(row), 1):
         size = _circle_size(len(activations[x])) + 0.9
@@ -87,7 +95,7 @@ def _panel(scene: Scene, lane: Lane, links: Sequence[Layer], note: str) -> Panel
         )
     names = ["Input", *["Hidden"] * (len(activations) - 2), "Output, target"]
     ticks = tuple(zip([*places[:-2], places[-2] + _TARGET_OFFSET / 4], names, strict=True))
-    title = f"{lane.label}\n{note or f'item {run.patterns.names[item]}'}"
+    title = f"{watched.label}\n{note or f'item {run.patterns.names[item]}'}"
     return Panel(title, Axis("", (-0.25, places[-1] + 0.25), ticks), Axis("", (1, 0), ()), layers)
 
 
@@ -128,11 +136,11 @@ def _links(weights: Sequence[Floats], largest: float, signs: tuple[str, str]) ->
     thinning = 0.45 if max(layer.size for layer in weights) > _MANY_WEIGHTS else 1
     for (least, width), (most, _) in pairwise([*_STRENGTHS, (np.inf, 0)]):
         for sign, color, label in zip((1, -1), ("positive", "negative"), signs, strict=True):
-            kept = (least <= sign * strength) & (sign * strength < most)
+            in_band = (least <= sign * strength) & (sign * strength < most)
             named = label if most == np.inf else ""
             yield Links(
-                x_ends[kept],
-                y_ends[kept],
+                x_ends[in_band],
+                y_ends[in_band],
                 color,
                 named,
                 width * thinning,
@@ -140,11 +148,17 @@ def _links(weights: Sequence[Floats], largest: float, signs: tuple[str, str]) ->
             )
 
 
-def _table(lanes: Sequence[Lane], weights: Sequence[Sequence[Floats]]) -> Table:
+def _table(watched_runs: Sequence[WatchedRun], weights: Sequence[Sequence[Floats]]) -> Table:
     rows = (
-        (lane.condition, number, "bias" if sender == len(layer) - 1 else sender + 1, to + 1, value)
-        for lane, own in zip(lanes, weights, strict=True)
-        for number, layer in enumerate(own, 1)
+        (
+            watched.condition,
+            number,
+            "bias" if sender == len(layer) - 1 else sender + 1,
+            to + 1,
+            value,
+        )
+        for watched, weight_layers in zip(watched_runs, weights, strict=True)
+        for number, layer in enumerate(weight_layers, 1)
         for (sender, to), value in np.ndenumerate(layer)
     )
     return Table(("condition", "layer", "from", "to", "value"), rows)

@@ -17,7 +17,7 @@ from forgetlab_engine.charts.chart import (
 )
 from forgetlab_engine.patterns import PatternSet
 from forgetlab_engine.playback.scene import Scene
-from forgetlab_engine.playback.watched_run import Lane
+from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.views.parts import sharing_axes
 
 _MOST_ROWS = 5
@@ -35,16 +35,16 @@ def picture_of(patterns: PatternSet, item: int) -> Floats:
 
 
 def item_pictures(scene: Scene) -> Chart:
-    lanes = scene.playback.lanes
+    watched_runs = scene.playback.watched_runs
     rows: list[tuple[str, str, str, int]] = []
-    panels = [_panel(lane, rows) for lane in lanes]
+    panels = [_panel(watched, rows) for watched in watched_runs]
     caption = (
         "A few of the items behind each curve, with their inputs drawn as pictures. Beside each is "
         "the answer that it gets now, where that is one short word, and otherwise a tick or cross."
     )
     table, columns = (
         Table(("condition", "item", "answer", "correct"), rows),
-        grid_columns(len(lanes), 3),
+        grid_columns(len(watched_runs), 3),
     )
     return Chart(
         "pictures",
@@ -56,8 +56,8 @@ def item_pictures(scene: Scene) -> Chart:
     )
 
 
-def _panel(lane: Lane, rows: list[tuple[str, str, str, int]]) -> Panel:
-    run, patterns = lane.run, lane.patterns
+def _panel(watched: WatchedRun, rows: list[tuple[str, str, str, int]]) -> Panel:
+    run, patterns = watched.run, watched.patterns
     tracks = [track for track in run.plan.tracks if len(track.items)][:_MOST_ROWS]
     layers: list[Layer] = []
     for row, track in enumerate(tracks):
@@ -77,8 +77,8 @@ def _panel(lane: Lane, rows: list[tuple[str, str, str, int]]) -> Panel:
                 Image(picture, (x, x + 1), (y, y + 1), "activation", label="Input", items=picks)
             )
             layers.append(Text(x + 1.4, y + 0.5, text, "ink" if correct else "positive"))
-            rows.append((lane.condition, patterns.names[item], said, int(correct)))
+            rows.append((watched.condition, patterns.names[item], said, int(correct)))
     ticks = tuple((row * _CELL_HEIGHT + 0.5, track.label) for row, track in enumerate(tracks))
     across = Axis("", (-0.1, _IN_A_ROW * _CELL_WIDTH), ())
     down = Axis("", (len(tracks) * _CELL_HEIGHT, 0), ticks)
-    return Panel(f"{lane.label}\nwrong answers are red", across, down, layers, keeps_shape=True)
+    return Panel(f"{watched.label}\nwrong answers are red", across, down, layers, keeps_shape=True)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from forgetlab_engine.charts.chart import Chart, Span
@@ -10,9 +11,9 @@ from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.patterns import PatternSet
 from forgetlab_engine.playback import spread
 from forgetlab_engine.playback.narration import Narration, narrate
-from forgetlab_engine.playback.playback import Playback, StepSize
+from forgetlab_engine.playback.playback import Paused, Playback, StepSize
 from forgetlab_engine.playback.scene import Scene
-from forgetlab_engine.simulation import START, Moment, Stopped
+from forgetlab_engine.simulation import START, Moment, Simulation, Stopped
 from forgetlab_engine.study import Study
 from forgetlab_engine.study.executors import core_count
 from forgetlab_engine.views import VIEWS, check_views
@@ -46,7 +47,7 @@ class Frame(NamedTuple):
 
 
 class Watcher:
-    """Commands set a goal, and each frame moves toward it."""
+    """Commands set a goal, and each frame moves toward it. Only the worker's thread calls it."""
 
     def __init__(self, should_stop: Callable[[], bool] = lambda: False) -> None:
         self._should_stop = should_stop
@@ -71,15 +72,17 @@ class Watcher:
     def is_loaded(self) -> bool:
         return self._scene is not None
 
-    def load(self, experiment: Experiment, *, keep_place: bool = False) -> None:
+    def load(
+        self, experiment: Experiment, keep_place: bool = False, paused: Paused | None = None
+    ) -> None:
         """With `keep_place`, the new run is taken to the moment that the old one had reached."""
         was = self._whereabouts() if keep_place and self._scene else None
-        for lane in self.playback.lanes if self._scene else ():
-            lane.release()
+        for watched in self.playback.watched_runs if self._scene else ():
+            watched.release()
         self._scene = None
         self.halt()
         try:
-            self._build(experiment)
+            self._build(experiment, paused)
         except Exception as error:
             self._why_empty = error
             raise
@@ -87,9 +90,8 @@ class Watcher:
             axis = self.playback.axis
             self._head_for(axis.moment_of(was) if was else axis.end, seconds=_SECONDS_TO_CATCH_UP)
 
-    def resume(self, experiment: Experiment, saved: dict[str, Any]) -> None:
-        self.load(experiment.changed({"watch.run": saved["run"]}))
-        self.playback.resume(saved)
+    def resume(self, experiment: Experiment, paused: Paused) -> None:
+        self.load(experiment.changed({"watch.run": paused.run}), paused=paused)
 
     def show_other_runs(self, sample: Study) -> None:
         self.scene.other_runs = sample
@@ -112,13 +114,17 @@ class Watcher:
 
     def go_to_act(self, number: int) -> None:
         """To just before the experiment's intervention of this number."""
-        slot = [slot.key for slot in self.playback.axis.slots].index(number)
-        self._head_for(Moment(slot), seconds=_SECONDS_TO_CATCH_UP)
+        stretch = [stretch.key for stretch in self.playback.axis.stretches].index(number)
+        self._head_for(Moment(stretch), seconds=_SECONDS_TO_CATCH_UP)
 
     def go_to_end_of(self, phase: str) -> None:
         """`phase` may also be "start" or "end"."""
         axis = self.playback.axis
-        ends = {slot.phase.name: Moment(n) for n, slot in enumerate(axis.slots, 1) if slot.phase}
+        ends = {
+            stretch.phase.name: Moment(n)
+            for n, stretch in enumerate(axis.stretches, 1)
+            if stretch.phase
+        }
         moments = {"start": START, **ends, "end": axis.end}
         if phase not in moments:
             raise ForgetlabError(f"This run has no phase '{phase}'. {suggest(phase, moments)}")
@@ -126,12 +132,30 @@ class Watcher:
 
     def find_item(self, name: str) -> int:
         """By its name, or the first to be taught of a group."""
-        run = self.playback.lanes[0].run
+        run = self.playback.watched_runs[0].run
         if name in run.patterns.names:
             return run.patterns.names.index(name)
         for item in run.plan.order[run.patterns.in_group(name)[run.plan.order]]:
             return int(item)
         raise ForgetlabError(f"This run has no item or group '{name}'.")
+
+    def place(self) -> dict[str, Any]:
+        """Where an act done now belongs."""
+        return self.playback.axis.place_of(self.playback.moment)
+
+    def paused(self) -> Paused | None:
+        return self.playback.paused() if self.is_loaded else None
+
+    def every_view(self) -> tuple[Experiment, Paused, list[Chart]]:
+        drawn = self.frame(VIEWS, self.scene.selected).charts.values()
+        charts = {chart.name: chart for chart in drawn if chart.panels}
+        return self.playback.experiment, self.playback.paused(), list(charts.values())
+
+    def export(self, write: Callable[[dict[str, Simulation], Path], None], path: Path) -> None:
+        write({watched.condition: watched.run for watched in self.playback.watched_runs}, path)
+
+    def idle(self) -> None:
+        """Asks for a frame and no more."""
 
     def toggle_mark(self) -> None:
         """Mark the present moment or, if it is the marked one, take the mark away."""
@@ -145,7 +169,7 @@ class Watcher:
     def frame(self, views: Iterable[str], selected: int | None = None) -> Frame:
         self._pursue()
         scene, playback = self.scene, self.playback
-        shared_items = min(len(lane.run.patterns) for lane in playback.lanes)
+        shared_items = min(len(watched.run.patterns) for watched in playback.watched_runs)
         scene.selected = selected if selected is not None and selected < shared_items else None
         return Frame(
             playback.experiment,
@@ -156,14 +180,14 @@ class Watcher:
             playback.x,
             None if scene.mark is None else playback.axis.x_of(scene.mark),
             playback.moment,
-            playback.lanes[0].run.patterns,
+            playback.watched_runs[0].run.patterns,
             scene.selected,
             playback.finished,
             self._goal is not None,
             scene.other_runs is not None,
         )
 
-    def _build(self, experiment: Experiment) -> None:
+    def _build(self, experiment: Experiment, paused: Paused | None) -> None:
         check_views("watch.views", experiment.watch.views)
         run, sample = experiment.watch.run, None
         if run == "typical":
@@ -171,7 +195,11 @@ class Watcher:
             if not sample.is_complete:
                 raise Stopped
         number = spread.typical_run(sample) if sample else int(run)
-        self._scene = Scene(Playback(experiment, number, self._should_stop))
+        self._scene = Scene(
+            Playback.resumed(experiment, paused, self._should_stop)
+            if paused
+            else Playback(experiment, number, self._should_stop)
+        )
         if sample:
             self.show_other_runs(sample)
 

@@ -12,8 +12,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
-from forgetlab.window.shell.modes import Modes
-from forgetlab.window.study.study_list import Shelf
+from forgetlab.window.study.page import StudyPage
+from forgetlab.window.study.study_list import StudyList
+from forgetlab.window.watch.page import WatchPage
 from forgetlab.window.watch.player import Player
 from forgetlab.window.watch.worker import Command
 from forgetlab.window.widgets import dialogs
@@ -21,21 +22,30 @@ from forgetlab.window.widgets.jobs import Job, Writing
 from forgetlab.window.widgets.text import menu_text
 from forgetlab.window.widgets.waiting import Waiting
 from forgetlab_engine.charts.chart import Chart
+from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.playback.playback import Paused
 from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.storage.archive import SavedResult
 from forgetlab_engine.storage.folder import write_folder, write_views
 from forgetlab_engine.storage.weights import export_activations, export_weights
 from forgetlab_engine.tables.methods import methods_paragraph
-from forgetlab_engine.views import VIEWS
 from forgetlab_engine.views.watcher import Watcher
 
 
 class ExportMenu(QMenu):
     noted = Signal(str)
 
-    def __init__(self, window: QWidget, modes: Modes, player: Player, shelf: Shelf) -> None:
+    def __init__(
+        self,
+        window: QWidget,
+        watch: WatchPage,
+        study: StudyPage,
+        player: Player,
+        study_list: StudyList,
+    ) -> None:
         super().__init__("&Export", window)
-        self._window, self._modes, self._player, self._shelf = window, modes, player, shelf
+        self._window, self._player, self._study_list = window, player, study_list
+        self._watch, self._results = watch, study.results
         self.aboutToShow.connect(self._list)
 
     def export(self, chart: Chart) -> None:
@@ -50,11 +60,11 @@ class ExportMenu(QMenu):
         from forgetlab.window.exporting.dialog import remembered_style
 
         self._player.pause()
-        style, current, frame = remembered_style(), self._shelf.current, self._player.frame
-        if self._modes.is_study and current:
+        style, current, frame = remembered_style(), self._study_list.current, self._player.frame
+        if self._results.isVisible() and current:
             study, charts = (
-                self._modes.study.results.as_shown(current.study),
-                self._modes.study.results.charts(),
+                self._results.as_shown(current.study),
+                self._results.charts(),
             )
             if target := self._ask_folder(study.experiment.name):
                 self._write(
@@ -64,14 +74,14 @@ class ExportMenu(QMenu):
                     ),
                 )
         elif frame and (folder := self._ask_folder(frame.experiment.name)):
-            self._ask_worker(
-                folder,
-                _every_view,
-                lambda views: self._write(
-                    folder,
-                    lambda job: write_views(views[0], views[1], folder, style, job.should_stop),
-                ),
-            )
+
+            def write(views: tuple[Experiment, Paused, list[Chart]]) -> None:
+                result, charts = SavedResult(views[0], None, views[1]), views[2]
+                self._write(
+                    folder, lambda job: write_views(result, charts, folder, style, job.should_stop)
+                )
+
+            self._ask_worker(folder, Command(Watcher.every_view), write)
 
     def export_animation(self) -> None:
         from forgetlab.window.exporting.animation import Filming
@@ -81,7 +91,7 @@ class ExportMenu(QMenu):
             self._window, "Export animation", "run", {".gif": "Animated GIF"}
         )
         if path and self._player.frame:
-            filming = Filming(self._window, self._modes.watch, self._player.frame, path)
+            filming = Filming(self._window, self._watch, self._player.frame, path)
             filming.exported.connect(self.noted)
             filming.show()
 
@@ -98,28 +108,26 @@ class ExportMenu(QMenu):
         if path:
             self._ask_worker(
                 path,
-                lambda watcher: export(
-                    {one.condition: one.run for one in watcher.playback.lanes}, path
-                ),
+                Command(Watcher.export, export, path),
                 lambda _: self.noted.emit(f"Exported {path}"),
             )
 
     def copy_methods(self) -> None:
-        if current := self._shelf.current:
+        if current := self._study_list.current:
             QGuiApplication.clipboard().setText(
-                methods_paragraph(self._modes.study.results.as_shown(current.study))
+                methods_paragraph(self._results.as_shown(current.study))
             )
             self.noted.emit("Copied the methods paragraph")
 
     def _list(self) -> None:
         self.clear()
-        modes, current = self._modes, self._shelf.current
-        for chart in (modes.study.results if modes.is_study else modes.watch).charts():
+        is_study, current = self._results.isVisible(), self._study_list.current
+        for chart in (self._results if is_study else self._watch).charts():
             self.addAction(f"{menu_text(chart.title)}…", partial(self.export, chart))
         self.addSeparator()
-        ready = bool(current and current.study.finished if modes.is_study else self._player.frame)
+        ready = bool(current and current.study.finished if is_study else self._player.frame)
         self.addAction("Export &everything…", self.export_everything).setEnabled(ready)
-        if not modes.is_study:
+        if not is_study:
             self.addAction("The run as an &animation…", self.export_animation).setEnabled(ready)
             for what, export in (
                 ("weights", export_weights),
@@ -149,9 +157,3 @@ class ExportMenu(QMenu):
             lambda _: self.noted.emit(f"Exported everything to {folder}"),
         )
         Writing(waiting, folder)
-
-
-def _every_view(watcher: Watcher) -> tuple[SavedResult, list[Chart]]:
-    drawn = watcher.frame(VIEWS, watcher.scene.selected).charts.values()
-    result = SavedResult(watcher.playback.experiment, None, watcher.playback.to_plain())
-    return result, list({chart.name: chart for chart in drawn if chart.panels}.values())

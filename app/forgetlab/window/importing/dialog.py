@@ -13,8 +13,8 @@ from forgetlab.window.importing.drops import Drops
 from forgetlab.window.importing.grid import TableDialog
 from forgetlab.window.importing.options import OptionsRow
 from forgetlab.window.importing.preview import Preview
-from forgetlab.window.importing.sources import Options, Read, Source
-from forgetlab.window.importing.verdict import Verdict
+from forgetlab.window.importing.sources import ImportSource, Options, Read
+from forgetlab.window.importing.verdict import ImportSummary
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.basic import IconButton
 from forgetlab.window.widgets.jobs import Job
@@ -34,13 +34,13 @@ class ImportDialog(TableDialog):
     def __init__(self, window: QWidget, experiment: Experiment) -> None:
         super().__init__(window, "Import patterns")
         self._window = window
-        self.sources: list[Source] = []
-        self._reading: dict[Source, Job] = {}
+        self.sources: list[ImportSource] = []
+        self._reading: dict[ImportSource, Job] = {}
         self.tabs = QTabBar(tabsClosable=True, expanding=False, drawBase=False)
         self.tabs.setAccessibleName("Files")
         self.more = IconButton("plus", "Add files, each as another list", "Add files…")
         self.options, self.preview = OptionsRow(), Preview()
-        self.verdict = Verdict(window, experiment, "Import")
+        self.verdict = ImportSummary(window, experiment, "Import")
         top, layout = QHBoxLayout(), QVBoxLayout(self)
         top.addWidget(self.tabs)
         top.addWidget(self.more)
@@ -62,7 +62,7 @@ class ImportDialog(TableDialog):
         Drops(self).dropped.connect(self.add_files, Qt.ConnectionType.QueuedConnection)
 
     @property
-    def source(self) -> Source:
+    def source(self) -> ImportSource:
         return self.sources[self.tabs.currentIndex()]
 
     def add_files(self, paths: Sequence[Path]) -> None:
@@ -70,9 +70,9 @@ class ImportDialog(TableDialog):
         known = [source.given for source in self.sources]
         for path in sorted(paths, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(9), p.name)):
             if path not in known:
-                self.add(Source(path))
+                self.add(ImportSource(path))
 
-    def add(self, source: Source) -> None:
+    def add(self, source: ImportSource) -> None:
         self.sources.append(source)
         self.tabs.addTab(menu_text(source.name))
         self._read(source)
@@ -83,7 +83,7 @@ class ImportDialog(TableDialog):
         self.verdict.stop()
         super().done(result)
 
-    def _read(self, source: Source) -> None:
+    def _read(self, source: ImportSource) -> None:
         self._stop_reading(source)
         source.table, source.problem, asked = None, "", copy(source)
         self._reading[source] = Job(
@@ -95,11 +95,11 @@ class ImportDialog(TableDialog):
         self._show_source()
         self._check()
 
-    def _stop_reading(self, source: Source) -> None:
+    def _stop_reading(self, source: ImportSource) -> None:
         if job := self._reading.pop(source, None):
             job.abandon()
 
-    def _take(self, source: Source, outcome: Read | Exception) -> None:
+    def _take(self, source: ImportSource, outcome: Read | Exception) -> None:
         del self._reading[source]
         if isinstance(outcome, Read):
             source.take(outcome)

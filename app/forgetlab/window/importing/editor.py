@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from forgetlab.window.importing.grid import Grid, TableDialog
 from forgetlab.window.importing.sheet import Sheet
 from forgetlab.window.importing.sheet_model import SheetModel
-from forgetlab.window.importing.verdict import Verdict
+from forgetlab.window.importing.verdict import ImportSummary
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.actions import Action
 from forgetlab.window.widgets.basic import Note
@@ -58,7 +58,7 @@ class PatternEditor(TableDialog):
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.hint, self.verdict = (
             Note(tone="muted"),
-            Verdict(window, experiment, "&Use these patterns"),
+            ImportSummary(window, experiment, "&Use these patterns"),
         )
         self.commands: dict[str, Action] = {}
         self._place = 0, 0

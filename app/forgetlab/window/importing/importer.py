@@ -70,13 +70,13 @@ class Importer(QObject):
             self._dialog().add_files(paths)
 
     def _paste(self) -> None:
-        from forgetlab.window.importing.sources import Source
+        from forgetlab.window.importing.sources import ImportSource
 
         data = QGuiApplication.clipboard().mimeData()
         if data and (paths := files_in(data)):
             self.take_files(paths)
         elif data and (text := data.text()):
-            self._dialog().add(Source(text))
+            self._dialog().add(ImportSource(text))
         else:
             self.noted.emit("There is nothing to paste. Copy some cells in a spreadsheet first.")
 

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QSpinBox, QWidget
 
-from forgetlab.window.importing.sources import Options, Source
+from forgetlab.window.importing.sources import ImportSource, Options
 from forgetlab.window.panels.editors import ChoiceEditor
 from forgetlab.window.widgets.text import plain_label
 from forgetlab_engine import limits
@@ -67,7 +67,7 @@ class OptionsRow(QWidget):
             box.setKeyboardTracking(False)
             box.valueChanged.connect(partial(self.units_chosen.emit, role))
 
-    def show_source(self, source: Source) -> None:
+    def show_source(self, source: ImportSource) -> None:
         self._options = options = source.options
         self.sheet.clear()
         for name in source.sheets:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionMo
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
 from forgetlab.window.importing.grid import ROLE_WORDS, TINTS, Grid
-from forgetlab.window.importing.sources import Source, describe_spans, parse_spans
+from forgetlab.window.importing.sources import ImportSource, describe_spans, parse_spans
 from forgetlab.window.widgets.basic import Note, column
 from forgetlab.window.widgets.tables import ROOT, Index
 from forgetlab.window.widgets.text import plain_label, tooltip
@@ -19,11 +19,11 @@ _HINT = "Select columns or rows, or type a range such as 2-9."
 _GUESS = "The split into inputs and targets is a guess, so check it."
 
 
-class _Model(QAbstractTableModel):
-    source = Source("")
+class _PreviewModel(QAbstractTableModel):
+    source = ImportSource("")
     _size = 0, 0
 
-    def show(self, source: Source) -> None:
+    def show(self, source: ImportSource) -> None:
         self.beginResetModel()
         self.source, table = source, source.table
         self._size = (len(table), len(table.columns)) if table else (0, 0)
@@ -62,7 +62,7 @@ class Preview(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._model = _Model(self)
+        self._model = _PreviewModel(self)
         self.grid, self.hint = Grid("Preview", self._model), Note(tone="muted")
         self.columns, self.rows = QLineEdit(placeholderText="none"), QLineEdit("all")
         self.list_name = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
@@ -81,7 +81,7 @@ class Preview(QWidget):
         if typed := self.list_name.lineEdit():
             typed.textEdited.connect(self._put_in_list)
 
-    def show_source(self, source: Source, lists: list[str]) -> None:
+    def show_source(self, source: ImportSource, lists: list[str]) -> None:
         """`lists` are names to offer."""
         self._model.show(source)
         self.setEnabled(source.table is not None)

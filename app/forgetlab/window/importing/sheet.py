@@ -141,16 +141,16 @@ class Sheet:
     def with_column(self, role: Role) -> "Sheet":
         """After the last of its role."""
         taken = {column.heading.name for column in self.columns}
-        own = [column for column in self.columns if column.role == role]
-        names = (f"{_PREFIXES[role]}_{number}" for number in count(len(own) + 1))
+        of_role = [column for column in self.columns if column.role == role]
+        names = (f"{_PREFIXES[role]}_{number}" for number in count(len(of_role) + 1))
         heading = Heading(next(name for name in names if name not in taken))
         at = sum(role == Role.TARGET or column.role != Role.TARGET for column in self.columns)
-        added = SheetColumn(heading, role, filler=own[-1].filler if own else "")
+        added = SheetColumn(heading, role, filler=of_role[-1].filler if of_role else "")
         return replace(self, columns=(*self.columns[:at], added, *self.columns[at:]))
 
     def without_columns(self, gone: set[int]) -> "Sheet":
-        kept = (c for at, c in enumerate(self.columns) if at not in gone or c.role in LABELS)
-        return replace(self, columns=tuple(kept))
+        remaining = (c for at, c in enumerate(self.columns) if at not in gone or c.role in LABELS)
+        return replace(self, columns=tuple(remaining))
 
     def with_heading(self, at: int, heading: Heading) -> "Sheet":
         changed = replace(self.columns[at], heading=heading)

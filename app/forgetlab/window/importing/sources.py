@@ -34,7 +34,7 @@ class Read(NamedTuple):
 
 
 @dataclass(eq=False)
-class Source:
+class ImportSource:
     """`lists` holds the rows' lists once the user names any. `units` widens sparse layers."""
 
     given: Path | str
@@ -95,7 +95,7 @@ class Source:
             self.lists = None
         self.roles = tuple(roles)
 
-    def has_columns_of(self, other: "Source") -> bool:
+    def has_columns_of(self, other: "ImportSource") -> bool:
         ours, theirs = ([c.name for c in s.table.columns] if s.table else [] for s in (self, other))
         return ours == theirs
 

@@ -1,6 +1,5 @@
 """The foot of both dialogs: what the tables amount to, and what would follow from using them."""
 
-import re
 from collections.abc import Callable, Sequence
 from html import escape
 
@@ -22,17 +21,16 @@ from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.import_proposal import Proposal, Stop, Wishes, propose
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
-from forgetlab_engine.readers import Choice
+from forgetlab_engine.readers import Choice, PatternFileError
 from forgetlab_engine.wording import counted
 
 _PAUSE_MS = 150
-_FLAG = re.compile(r" \(--[^)]*\)")
 _Button = QDialogButtonBox.StandardButton
 
 Choices = Callable[[Stop], Sequence[Choice]]
 
 
-class Verdict(QWidget):
+class ImportSummary(QWidget):
     """`confirmed` carries the Proposal, once the user has asked for it and it is up to date.
 
     Jobs belong to `owner`, as one that is abandoned may outlast the dialog.
@@ -71,10 +69,6 @@ class Verdict(QWidget):
         self.buttons.rejected.connect(self.cancelled)
 
     @property
-    def is_busy(self) -> bool:
-        return not self.progress.isHidden()
-
-    @property
     def wishes(self) -> Wishes:
         return self._wishes
 
@@ -100,7 +94,7 @@ class Verdict(QWidget):
         self._show_nothing("Not ready yet")
         if not isinstance(error, ForgetlabError):
             raise error
-        self._remark([_FLAG.sub("", str(error))])
+        self._remark([error.problem if isinstance(error, PatternFileError) else str(error)])
 
     def stop(self) -> None:
         if self._job:

@@ -39,8 +39,8 @@ def with_added(experiment: Experiment, copy_of: str | None = None) -> Experiment
 
 
 def without(experiment: Experiment, name: str) -> Experiment:
-    kept = {other: values for other, values in experiment.conditions.items() if other != name}
-    return _with(experiment, kept, [other for other in watched(experiment) if other != name])
+    remaining = {other: values for other, values in experiment.conditions.items() if other != name}
+    return _with(experiment, remaining, [other for other in watched(experiment) if other != name])
 
 
 def with_name(experiment: Experiment, old: str, typed: str) -> Experiment:
@@ -51,7 +51,9 @@ def with_name(experiment: Experiment, old: str, typed: str) -> Experiment:
         return experiment
     if new in experiment.conditions:
         raise SettingError("", "Another condition has this name. Choose a different one.")
-    renamed = {new if name == old else name: own for name, own in experiment.conditions.items()}
+    renamed = {
+        new if name == old else name: overrides for name, overrides in experiment.conditions.items()
+    }
     shown = [new if name == old else name for name in experiment.watch.conditions]
     return _with(experiment, renamed, shown)
 
@@ -61,8 +63,8 @@ def with_label(experiment: Experiment, name: str, typed: str) -> Experiment:
     label = typed.strip()
     if any(label == taken for other, taken in labels(experiment).items() if other != name):
         raise SettingError("", "Another condition has this label. Choose a different one.")
-    own = ({"label": label} if label else {}) | experiment.overrides(name)
-    return experiment.changed({"conditions": {**experiment.conditions, name: own}})
+    table = ({"label": label} if label else {}) | experiment.overrides(name)
+    return experiment.changed({"conditions": {**experiment.conditions, name: table}})
 
 
 def _with(experiment: Experiment, conditions: dict[str, Any], shown: Iterable[str]) -> Experiment:

@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from forgetlab.window.panels.form import form_fields
 from forgetlab.window.panels.pending import PendingEdits
 from forgetlab.window.panels.row import FieldState
-from forgetlab_engine.errors import SettingError
+from forgetlab_engine.errors import SettingError, UnknownSetting
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.variants import REGISTRIES, SECTIONS, value_of
 from forgetlab_engine.settings import Settings, setting
@@ -47,13 +47,13 @@ def _edited_condition(
     experiment: Experiment, name: str, edits: Mapping[Place, Any]
 ) -> dict[str, Any]:
     """A condition's table after edits. A new kind takes away the overrides that it lacks."""
-    own = _edits_in(edits, name)
-    table = experiment.conditions[name] | own
+    its_edits = _edits_in(edits, name)
+    table = experiment.conditions[name] | its_edits
     for section, registry in REGISTRIES.items():
         key = f"{section}.kind"
-        if key in own:
+        if key in its_edits:
             inherited = edits.get(Place(key), getattr(experiment, section).kind)
-            kind = registry[inherited if own[key] is INHERIT else own[key]]
+            kind = registry[inherited if its_edits[key] is INHERIT else its_edits[key]]
             known = {key, *(f"{section}.{field}" for field in kind.model_fields)}
             table |= {k: INHERIT for k in table if k.startswith(f"{section}.") and k not in known}
     return {key: value for key, value in table.items() if value is not INHERIT}
@@ -167,7 +167,7 @@ class Draft:
             name = max(names, key=len)
             at = Place(error.key.removeprefix(f"conditions.{name}."), name)
         problem = re.sub(r"\b[a-z]+\.[a-z_]+\b", self._quoted_label, error.problem)
-        if problem.startswith("no such setting"):
+        if isinstance(error, UnknownSetting):
             problem = "the chosen kind has no such setting. Remove that, or choose another kind."
         if at == place:
             return capitalised(problem)

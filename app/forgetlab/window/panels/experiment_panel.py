@@ -18,9 +18,9 @@ from forgetlab.window.panels.row import FieldRow, FieldState, Mark
 from forgetlab.window.widgets.basic import Note, chain_tabs, column, heading
 from forgetlab.window.widgets.text import tooltip
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.published import paper_named
 from forgetlab_engine.experiment.variants import SECTIONS
+from forgetlab_engine.patterns import PATTERN_SOURCES
 
 _CHANCE = "chance"
 _HIGHLIGHT_MS = 1600
@@ -216,7 +216,7 @@ class ExperimentPanel(QWidget):
         self.conditions.forget_refusals()
 
     def _edit(self, key: str, value: Any) -> None:
-        if (key, value) == ("patterns.kind", OwnPatterns.kind):
+        if key == "patterns.kind" and PATTERN_SOURCES[value].from_user:
             # The kind changes only once there are patterns to show for it.
             box = self.sections["patterns"].rows[key].control
             self._show()

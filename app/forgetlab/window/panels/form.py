@@ -42,16 +42,16 @@ class FieldList(QWidget):
 
     def set_fields(self, fields: Mapping[str, FieldInfo]) -> bool:
         """Keep the rows that are still right and make the rest. True if anything changed."""
-        kept = {
+        reused = {
             key: row
             for key, row in self.rows.items()
             if key in fields and row.declared is fields[key]
         }
-        if len(kept) == len(self.rows) == len(fields):
+        if len(reused) == len(self.rows) == len(fields):
             return False
-        for key in self.rows.keys() - kept.keys():
+        for key in self.rows.keys() - reused.keys():
             discard(self.rows[key])
-        self.rows = {key: kept.get(key) or self._row(key, field) for key, field in fields.items()}
+        self.rows = {key: reused.get(key) or self._row(key, field) for key, field in fields.items()}
         main = [row for row in self.rows.values() if not self._is_folded(row)]
         for at, row in enumerate(main):
             self._layout.insertWidget(at, row)

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
 
 from forgetlab.window.widgets.basic import Note, column
 from forgetlab.window.widgets.text import tooltip
-from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.patterns import PatternSource
 
 
@@ -29,4 +28,4 @@ class PatternButtons(QWidget):
         self.editing.clicked.connect(editing.trigger)
 
     def show_source(self, source: PatternSource) -> None:
-        self.loaded.say(source.describe() if isinstance(source, OwnPatterns) else "")
+        self.loaded.say(source.describe() if source.from_user else "")

@@ -1,7 +1,6 @@
 """Edits that were refused wait here, since a later edit may make them valid."""
 
-from collections.abc import Callable, Hashable, Iterator
-from itertools import combinations, islice
+from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
 from forgetlab.window.panels.values import Unreadable
@@ -9,9 +8,6 @@ from forgetlab_engine.errors import SettingError
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
-
-# The subsets of many refused edits are too many to try while the user waits.
-_MOST_ATTEMPTS = 64
 
 
 class PendingEdits(Generic[K, V]):
@@ -46,12 +42,11 @@ class PendingEdits(Generic[K, V]):
         """`value` with as many edits as are valid together, and their keys. The rest stay."""
         readable = [key for key, edit in self.edits.items() if not isinstance(edit, Unreadable)]
         taken: list[K] = []
-        for keys in [*islice(self._subsets(readable), _MOST_ATTEMPTS), readable[-1:]]:
-            if keys and self._complete(keys):
-                outcome = self._attempt(value, keys)
-                if not isinstance(outcome, SettingError):
-                    value, taken = outcome, keys
-                    break
+        keys = list(readable)
+        while keys and isinstance(outcome := self._attempt(value, keys), SettingError):
+            keys = self._without(self._culprit(value, keys, outcome), keys)
+        if keys and not isinstance(outcome, SettingError):
+            value, taken = outcome, keys
         self.edits = {key: edit for key, edit in self.edits.items() if key not in taken}
         self.errors = {
             key: SettingError(str(key), edit.problem)
@@ -62,31 +57,27 @@ class PendingEdits(Generic[K, V]):
         return value, taken
 
     def _blame(self, value: V, keys: list[K]) -> None:
-        """Give each error to the edit that it names, or else to the earliest that causes it."""
         while keys and isinstance(error := self._attempt(value, keys), SettingError):
-            named = (key for key in keys if str(key) == error.key)
-            causes = (
-                key
-                for count, key in enumerate(keys, 1)
-                if str(self._attempt(value, keys[:count])) == str(error)
-            )
-            culprit = next(named, None) or next(causes, keys[-1])
+            culprit = self._culprit(value, keys, error)
             self.errors[culprit] = error
-            keys = [key for key in keys if culprit not in (key, self._needs(key))]
+            keys = self._without(culprit, keys)
+
+    def _culprit(self, value: V, keys: list[K], error: SettingError) -> K:
+        """The edit that the error names, or else the earliest that causes it."""
+        named = (key for key in keys if str(key) == error.key)
+        causes = (
+            key
+            for count, key in enumerate(keys, 1)
+            if str(self._attempt(value, keys[:count])) == str(error)
+        )
+        return next(named, None) or next(causes, keys[-1])
+
+    def _without(self, culprit: K, keys: list[K]) -> list[K]:
+        return [key for key in keys if culprit not in (key, self._needs(key))]
 
     def _attempt(self, value: V, keys: list[K]) -> V | SettingError:
         try:
             return self._apply(value, {key: self.edits[key] for key in keys})
         except SettingError as error:
             # Its traceback would keep the widgets that called alive until a garbage collection.
-            return SettingError(error.key, error.problem)
-
-    def _complete(self, keys: list[K]) -> bool:
-        return all(need in keys or need not in self.edits for need in map(self._needs, keys))
-
-    @staticmethod
-    def _subsets(keys: list[K]) -> Iterator[list[K]]:
-        """The largest first and, among equals, those with the latest edits."""
-        for size in range(len(keys), 0, -1):
-            for subset in combinations(reversed(keys), size):
-                yield list(reversed(subset))
+            return error.at()

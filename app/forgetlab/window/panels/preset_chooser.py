@@ -1,6 +1,7 @@
 """The list of presets, showing the current experiment's name and description."""
 
 from functools import partial
+from itertools import groupby
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
@@ -19,11 +20,11 @@ from forgetlab.window.panels.editors import ChoiceEditor
 from forgetlab.window.widgets.basic import IconButton, Note, column
 from forgetlab.window.widgets.text import menu_text, tooltip
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.presets import preset_families, preset_summaries
+from forgetlab_engine.experiment.presets import preset_summaries
 
 
 class PresetBox(ChoiceEditor):
-    """Shows one name, and opens a menu with a submenu for each family of presets."""
+    """Shows one name, and opens a menu with a submenu for each group of presets."""
 
     def __init__(self) -> None:
         super().__init__({"": ""})
@@ -41,18 +42,13 @@ class PresetBox(ChoiceEditor):
         self.menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
 
     def _fill_menu(self) -> None:
-        for members in preset_families():
-            stem = min((preset.family for preset in members), key=len)
-            namesakes = [preset for preset in members if preset.family.startswith(stem)]
-            is_alone = len(members) == 1
-            menu = self.menu if is_alone else self.menu.addMenu(menu_text(namesakes[0].family))
+        for group, members in groupby(preset_summaries(), lambda preset: preset.group):
+            menu = self.menu.addMenu(menu_text(group))
             menu.setToolTipsVisible(True)
             for preset in members:
-                text = preset.name if is_alone or preset not in namesakes else preset.topic
-                entry = menu.addAction(menu_text(text))
+                entry = self.entries[preset.key] = menu.addAction(menu_text(preset.name))
                 entry.setToolTip(tooltip(preset.description))
                 entry.triggered.connect(partial(self._pick, preset.key))
-                self.entries[preset.key] = entry
 
     def _pick(self, key: str) -> None:
         self.committed.emit(key)

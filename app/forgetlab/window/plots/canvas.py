@@ -62,10 +62,6 @@ class ChartCanvas(pg.GraphicsView):
                 return pick(items.shown, point.x(), point.y(), items.area.viewPixelSize())
         return None
 
-    def position_of(self, panel: int, x: float, y: float) -> QPoint:
-        """Where a point of a panel lies in the widget."""
-        return QPoint(self.mapFromScene(self._panels[panel].area.mapViewToScene(pg.Point(x, y))))
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self.picked.emit(self.pick_at(event.position().toPoint()))

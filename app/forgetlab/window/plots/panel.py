@@ -23,7 +23,7 @@ _SMALLEST = 0.78
 _CRAMPED_EMS, _READABLE_EMS = 2, 5
 
 
-class Heading(QGraphicsWidget):
+class PanelHeading(QGraphicsWidget):
     """The title, whose first line is bold, and under it the names of the spans."""
 
     def __init__(self, look: Look) -> None:
@@ -171,13 +171,13 @@ class _AxisItem(pg.AxisItem):
         """Leaves out a tick's text where it would run into the one before."""
         specs = super().generateDrawSpecs(painter)
         if specs:
-            kept: list[Any] = []
+            shown: list[Any] = []
             for spec in specs[2]:
                 box = QFontMetricsF(self._look.font).boundingRect(spec[0], spec[1], spec[2])
                 box.adjust(-2, 2, 2, -2)
-                if not kept or not box.intersects(kept[-1][0]):
-                    kept.append((box, spec))
-            specs[2][:] = [spec for _, spec in kept]
+                if not shown or not box.intersects(shown[-1][0]):
+                    shown.append((box, spec))
+            specs[2][:] = [spec for _, spec in shown]
         return specs
 
     def boundingRect(self) -> QRectF:
@@ -192,7 +192,7 @@ class PanelItems(QGraphicsWidget):
         self.shown: Panel | None = None
         self.area = pg.ViewBox(self, enableMouse=False, enableMenu=False, defaultPadding=0)
         self.area.disableAutoRange()
-        self._heading = Heading(look)
+        self._heading = PanelHeading(look)
         self._heading.setParentItem(self)
         self._axes = _AxisItem("bottom", look), _AxisItem("left", look)
         self._items: list[tuple[Layer, Any]] = []

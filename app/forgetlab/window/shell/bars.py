@@ -1,19 +1,15 @@
 """What goes where in the menus and the toolbar. The parts make their own actions."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QToolButton, QWidget
 
+from forgetlab.window.shell.parts import Parts
 from forgetlab.window.study.reproducing import reproduce_papers
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.actions import Action
 from forgetlab.window.widgets.theme import scaled
 from forgetlab_engine import __version__
-
-if TYPE_CHECKING:
-    from forgetlab.window.main_window import MainWindow
 
 _ABOUT = (
     f"Forgetlab {__version__}\n\nWatch neural networks forget and relearn. It implements "
@@ -22,7 +18,7 @@ _ABOUT = (
 )
 
 
-def build_menus(window: "MainWindow") -> None:
+def build_menus(window: Parts) -> None:
     for title, fill in [
         ("&File", _fill_file),
         ("&Edit", _fill_edit),
@@ -33,7 +29,7 @@ def build_menus(window: "MainWindow") -> None:
         fill(window.menuBar().addMenu(title), window)
 
 
-def build_toolbar(window: "MainWindow") -> None:
+def build_toolbar(window: Parts) -> None:
     bar = window.addToolBar("Controls")
     bar.setObjectName("Controls")
     bar.setMovable(False)
@@ -56,7 +52,7 @@ def build_toolbar(window: "MainWindow") -> None:
     bar.addWidget(export)
 
 
-def _fill_file(menu: QMenu, window: "MainWindow") -> None:
+def _fill_file(menu: QMenu, window: Parts) -> None:
     window.files.fill_menu(menu)
     menu.addSeparator()
     menu.addAction(window.importer.import_action)
@@ -65,7 +61,7 @@ def _fill_file(menu: QMenu, window: "MainWindow") -> None:
     menu.addAction(Action(window, "&Quit", window.close, "Ctrl+Q"))
 
 
-def _fill_edit(menu: QMenu, window: "MainWindow") -> None:
+def _fill_edit(menu: QMenu, window: Parts) -> None:
     history, importer = window.document.history, window.importer
     undo, redo = history.createUndoAction(window), history.createRedoAction(window)
     undo.setShortcuts(QKeySequence.StandardKey.Undo)
@@ -75,13 +71,13 @@ def _fill_edit(menu: QMenu, window: "MainWindow") -> None:
     menu.addActions([importer.edit_action, importer.new_action, importer.paste_action])
 
 
-def _fill_run(menu: QMenu, window: "MainWindow") -> None:
+def _fill_run(menu: QMenu, window: Parts) -> None:
     window.modes.share(menu, window.controls.fill_menu, window.study_controls.fill_menu)
     menu.addSeparator()
     menu.addAction(Action(window, "Reproduce the &papers…", lambda: reproduce_papers(window)))
 
 
-def _fill_view(menu: QMenu, window: "MainWindow") -> None:
+def _fill_view(menu: QMenu, window: Parts) -> None:
     menu.addActions(window.modes.switch.actions())
     menu.addSeparator()
     window.workspace.fill_menu(menu)
@@ -89,7 +85,7 @@ def _fill_view(menu: QMenu, window: "MainWindow") -> None:
     window.appearance.fill_menu(menu)
 
 
-def _fill_help(menu: QMenu, window: "MainWindow") -> None:
+def _fill_help(menu: QMenu, window: Parts) -> None:
     def about() -> None:
         dialogs.message(window, _ABOUT, QMessageBox.Icon.Information).open()
 

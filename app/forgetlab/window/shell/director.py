@@ -1,25 +1,23 @@
 """Does in the window what a lesson's link asks for."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
+from forgetlab.window.shell.parts import Parts
+from forgetlab.window.watch.worker import Command
 from forgetlab.window.widgets import dialogs
 from forgetlab_engine.errors import ForgetlabError, suggest
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.lessons.lesson import Cue
-
-if TYPE_CHECKING:
-    from forgetlab.window.main_window import MainWindow
+from forgetlab_engine.views.watcher import Watcher
 
 _POINTING_MILLISECONDS = 2500
 
 
 class Director(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Parts) -> None:
         super().__init__(window)
         self._window = window
         self._loaded: Experiment | None = None
@@ -47,8 +45,8 @@ class Director(QObject):
         """Playing with the settings that a lesson loaded is not work to be asked about."""
         document = self._window.document
         is_lessons = self._loaded is not None and document.origin.experiment is self._loaded
-        own = _work_in(document.experiment) - (self._given if is_lessons else set())
-        return bool(own - _work_in(experiment)) or bool(cue.load and not is_lessons)
+        at_risk = _work_in(document.experiment) - (self._given if is_lessons else set())
+        return bool(at_risk - _work_in(experiment)) or bool(cue.load and not is_lessons)
 
     def _set_up(self, cue: Cue, experiment: Experiment) -> None:
         window = self._window
@@ -67,7 +65,7 @@ class Director(QObject):
         window, player = self._window, self._window.player
         if cue.to:
             player.pause()
-            player.do(lambda watcher: watcher.go_to_end_of(cue.to), on_error=self._fail)
+            player.do(Command(Watcher.go_to_end_of, cue.to), on_error=self._fail)
         if cue.select:
             player.select_named(cue.select, self._fail)
         if cue.play == "study":
@@ -92,19 +90,18 @@ class Director(QObject):
             return
         window.workspace.panel_action.setChecked(True)
         if not window.panel.reveal(name):
-            mend = suggest(name, targets)
-            raise ForgetlabError(f"This experiment has no setting or control '{name}'. {mend}")
+            advice = suggest(name, targets)
+            raise ForgetlabError(f"This experiment has no setting or control '{name}'. {advice}")
 
 
 def _work_in(experiment: Experiment) -> set[str]:
     """What someone made, as against the values that they gave to settings."""
-    patterns = experiment.patterns
     made = [
         *experiment.interventions,
         *experiment.figures,
         *experiment.conditions,
         *experiment.sweep.items(),
-        patterns.digest if isinstance(patterns, OwnPatterns) else None,
+        experiment.patterns.digest,
     ]
     return {repr(one) for one in made if one}
 

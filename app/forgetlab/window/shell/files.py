@@ -10,8 +10,9 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
 from forgetlab.window.document import Document, Origin
-from forgetlab.window.study.study_list import Shelf
+from forgetlab.window.study.study_list import StudyList
 from forgetlab.window.watch.player import Player
+from forgetlab.window.watch.worker import Command
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.actions import Action
 from forgetlab.window.widgets.dialogs import Button
@@ -22,7 +23,9 @@ from forgetlab_engine.disk import stamp
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import check_result_path, is_result, save_experiment
+from forgetlab_engine.playback.playback import Paused
 from forgetlab_engine.storage.archive import SUFFIX, SavedResult, open_target, save_result
+from forgetlab_engine.views.watcher import Watcher
 
 _MOST_RECENT = 8
 
@@ -34,9 +37,11 @@ class Files(QObject):
     leaving = Signal()
     """The experiment may be given up, so all of the user's own work should be in it."""
 
-    def __init__(self, window: QWidget, document: Document, player: Player, shelf: Shelf) -> None:
+    def __init__(
+        self, window: QWidget, document: Document, player: Player, study_list: StudyList
+    ) -> None:
         super().__init__(window)
-        self._shelf = shelf
+        self._study_list = study_list
         self._window, self._document, self._player = window, document, player
         self._opening: Job | None = None
         self._recent = QMenu("Open &recent", window)
@@ -77,13 +82,13 @@ class Files(QObject):
         self._document.replace(saved.experiment, origin)
         if saved.watch:
             self._player.resume(saved.experiment, saved.watch)
-        self._shelf.adopt(saved.studies)
+        self._study_list.adopt(saved.studies)
         self._remember(path)
         self.opened.emit(saved)
 
     def show_unsaved(self, saved: SavedResult) -> None:
         self._document.replace(saved.experiment, Origin(None))
-        self._shelf.adopt(saved.studies, are_saved=False)
+        self._study_list.adopt(saved.studies, are_saved=False)
         self.opened.emit(saved)
 
     def save_experiment(self, *, ask: bool = False) -> bool:
@@ -124,11 +129,11 @@ class Files(QObject):
             return
         experiment, writing = self._document.experiment, Writing(self, path)
 
-        def write(watch: dict[str, Any] | None) -> None:
-            self._write(SavedResult.of(experiment, self._shelf.copies(), watch), path, then)
+        def write(watch: Paused | None) -> None:
+            self._write(SavedResult.of(experiment, self._study_list.copies(), watch), path, then)
 
         self._player.do(
-            lambda watcher: watcher.playback.to_plain() if watcher.is_loaded else None,
+            Command(Watcher.paused),
             writing.ending(write),
             writing.ending(self._fail),
         )
@@ -141,11 +146,11 @@ class Files(QObject):
             if dialogs.choose(self._window, question, choices) != Button.Discard:
                 return False
         self.leaving.emit()
-        if unsaved := self._shelf.unsaved():
+        if unsaved := self._study_list.unsaved():
             what = "the study" if len(unsaved) == 1 else f"the {len(unsaved)} unsaved studies"
             answer = self._ask(f"Save {what} and the experiment as a result?")
             if answer == Button.Save:
-                self._shelf.freeze()
+                self._study_list.freeze()
                 self.save_result(partial(self._close_saved, self._document.experiment))
             return answer == Button.Discard
         return self.may_replace()
@@ -168,10 +173,10 @@ class Files(QObject):
         self._window.close()
 
     def _write(self, result: SavedResult, path: Path, then: Callable[[], object]) -> None:
-        states = self._shelf.states()
+        states = self._study_list.states()
 
         def written(_: None) -> None:
-            self._shelf.mark_saved(states)
+            self._study_list.mark_saved(states)
             # The result holds the experiment, but a file of the experiment's own is still behind.
             if self._document.path is None and self._document.experiment == result.experiment:
                 self._document.origin = Origin(result.experiment)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from forgetlab.window.document import Document
 from forgetlab.window.shell.files import Files
 from forgetlab.window.state_folder import state_folder
-from forgetlab.window.study.study_list import Shelf
+from forgetlab.window.study.study_list import StudyList
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.dialogs import Button
 from forgetlab.window.widgets.jobs import Job
@@ -26,9 +26,16 @@ _SHARE_OF_TIME = 0.05
 class Recovery(QObject):
     """Each window locks its own copy, so one with no live lock was left by a crash."""
 
-    def __init__(self, window: QWidget, document: Document, shelf: Shelf, files: Files) -> None:
+    def __init__(
+        self, window: QWidget, document: Document, study_list: StudyList, files: Files
+    ) -> None:
         super().__init__(window)
-        self._window, self._document, self._shelf, self._files = window, document, shelf, files
+        self._window, self._document, self._study_list, self._files = (
+            window,
+            document,
+            study_list,
+            files,
+        )
         self._path = state_folder() / "unsaved" / f"{uuid.uuid4().hex}{SUFFIX}"
         self._lock = _lock_for(self._path)
         self._copied: object = None
@@ -39,12 +46,12 @@ class Recovery(QObject):
         self._timer.start()
 
     def copy_now(self) -> None:
-        has_work = self._document.is_modified or self._shelf.unsaved()
-        state = (self._document.experiment, self._shelf.states()) if has_work else None
+        has_work = self._document.is_modified or self._study_list.unsaved()
+        state = (self._document.experiment, self._study_list.states()) if has_work else None
         if self._job or state == self._copied:
             return
         self._copied, began = state, time.perf_counter()
-        result = SavedResult.of(self._document.experiment, self._shelf.copies(), None)
+        result = SavedResult.of(self._document.experiment, self._study_list.copies(), None)
 
         def finish(error: Exception | None) -> None:
             self._job = None

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.jobs import Job
 from forgetlab_engine.errors import SettingError
-from forgetlab_engine.playback.replay_checks import (
+from forgetlab_engine.playback.replays import (
     WHY_REPLAYS_DIFFER,
     ShouldStop,
     study_run_differs,

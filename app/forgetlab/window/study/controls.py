@@ -3,8 +3,8 @@
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QMenu, QProgressBar, QToolBar, QWidget
 
-from forgetlab.window.study.plan import Plan
-from forgetlab.window.study.study_list import Kept, Shelf
+from forgetlab.window.study.plan import PlanPanel
+from forgetlab.window.study.study_list import ListedStudy, StudyList
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.actions import Action
 from forgetlab.window.widgets.text import plain_label
@@ -17,12 +17,17 @@ class StudyControls(QObject):
     starting = Signal()
     noted = Signal(str)
 
-    def __init__(self, window: QWidget, plan: Plan, shelf: Shelf) -> None:
+    def __init__(self, window: QWidget, plan: PlanPanel, study_list: StudyList) -> None:
         super().__init__(window)
-        self._window, self._plan, self._shelf = window, plan, shelf
+        self._window, self._plan, self._study_list = window, plan, study_list
         self.run = Action(self, "&Run study", self._run, "Ctrl+Return", "play")
         self.cancel = Action(
-            self, "&Cancel", shelf.cancel, "Ctrl+Backspace", "stop", "Stop, and keep finished runs"
+            self,
+            "&Cancel",
+            study_list.cancel,
+            "Ctrl+Backspace",
+            "stop",
+            "Stop, and keep finished runs",
         )
         self.resume = Action(
             self, "C&ontinue", self._resume, "", "play-pause", "Do this study's missing runs"
@@ -37,8 +42,8 @@ class StudyControls(QObject):
         row.setContentsMargins(10, 0, 0, 0)
         row.addWidget(self.bar)
         row.addWidget(self.status)
-        shelf.changed.connect(self._show)
-        shelf.failed.connect(self._fail)
+        study_list.changed.connect(self._show)
+        study_list.failed.connect(self._fail)
         self._show()
 
     def fill_menu(self, menu: QMenu) -> None:
@@ -55,32 +60,32 @@ class StudyControls(QObject):
         if experiment is None:
             self.noted.emit("Mend what is marked in the study's settings first.")
             return
-        kept = self._shelf.begun(experiment)
-        if kept is None or experiment.runs < kept.study.experiment.runs:
-            self._shelf.start(experiment)
+        listed = self._study_list.begun(experiment)
+        if listed is None or experiment.runs < listed.study.experiment.runs:
+            self._study_list.start(experiment)
             return
-        self._shelf.reword(kept, experiment)
-        if kept.study.can_go_on:
-            self._carry_on(kept)
+        self._study_list.reword(listed, experiment)
+        if listed.study.can_go_on:
+            self._carry_on(listed)
         else:
             self.noted.emit("This study has been run. Change a setting or the seed, or add runs.")
 
     def _resume(self) -> None:
-        if kept := self._shelf.current:
-            self._carry_on(kept)
+        if listed := self._study_list.current:
+            self._carry_on(listed)
 
     def _more(self) -> None:
-        if kept := self._shelf.current:
-            now = kept.study.experiment.runs
+        if listed := self._study_list.current:
+            now = listed.study.experiment.runs
             runs, agreed = QInputDialog.getInt(
                 self._window, "More runs", "Runs of each, in all:", 2 * now, now, limits.MAX_RUNS
             )
             if agreed:
-                self._carry_on(kept, runs)
+                self._carry_on(listed, runs)
 
-    def _carry_on(self, kept: Kept, runs: int = 0) -> None:
+    def _carry_on(self, listed: ListedStudy, runs: int = 0) -> None:
         try:
-            self._shelf.carry_on(kept, runs)
+            self._study_list.carry_on(listed, runs)
         except ForgetlabError as error:
             self._fail(error)
 
@@ -88,17 +93,19 @@ class StudyControls(QObject):
         dialogs.show_error(self._window, error)
 
     def _show(self) -> None:
-        progress, kept = self._shelf.progress, self._shelf.current
+        progress, listed = self._study_list.progress, self._study_list.current
         self.run.setEnabled(not progress)
         self.cancel.setEnabled(bool(progress))
-        self.resume.setEnabled(bool(not progress and kept and kept.study.can_go_on))
-        self.more.setEnabled(bool(not progress and kept))
+        self.resume.setEnabled(bool(not progress and listed and listed.study.can_go_on))
+        self.more.setEnabled(bool(not progress and listed))
         self.bar.setVisible(bool(progress))
         if progress:
             show_share(self.bar, progress)
             self.status.setText(progress.describe())
-        elif kept:
-            stopped = "" if kept.study.is_complete else "Stopped at "
-            self.status.setText(f"{stopped}{kept.study.finished:,} of {kept.study.total:,} runs")
+        elif listed:
+            stopped = "" if listed.study.is_complete else "Stopped at "
+            self.status.setText(
+                f"{stopped}{listed.study.finished:,} of {listed.study.total:,} runs"
+            )
         else:
             self.status.clear()

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QListWidgetItem, QMessageBox, QWidget
 
-from forgetlab.window.study.study_list import Shelf
+from forgetlab.window.study.study_list import StudyList
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.basic import IconButton, Note, column, heading
 from forgetlab.window.widgets.dialogs import Button
@@ -14,9 +14,9 @@ from forgetlab.window.widgets.ticks import TickList
 class Listing(QWidget):
     """The latest study is at the top."""
 
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, study_list: StudyList) -> None:
         super().__init__()
-        self._shelf = shelf
+        self._study_list = study_list
         self.list = TickList("Studies")
         self.list.setMinimumSize(QSize(1, 4 * self.fontMetrics().height()))
         self.rename = IconButton("pencil-outline", "Rename this study")
@@ -30,30 +30,30 @@ class Listing(QWidget):
         self.list.itemChanged.connect(self._take)
         self.rename.clicked.connect(self._rename)
         self.remove.clicked.connect(self._remove)
-        shelf.changed.connect(self._show)
+        study_list.changed.connect(self._show)
         self._show()
 
     def sizeHint(self) -> QSize:
         return self.minimumSizeHint()
 
     def _show(self) -> None:
-        every = self._shelf.kept[::-1]
+        every = self._study_list.studies[::-1]
         with QSignalBlocker(self.list):
             if self.list.count() != len(every):
                 self.list.clear()
-                self.list.addItems([kept.label for kept in every])
-            for row, kept in enumerate(every):
-                item, study = self.list.item(row), kept.study
+                self.list.addItems([listed.label for listed in every])
+            for row, listed in enumerate(every):
+                item, study = self.list.item(row), listed.study
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-                item.setText(kept.label)
+                item.setText(listed.label)
                 item.setCheckState(
-                    Qt.CheckState.Checked if kept.overlaid else Qt.CheckState.Unchecked
+                    Qt.CheckState.Checked if listed.overlaid else Qt.CheckState.Unchecked
                 )
                 # Changing a row would wipe a name that is being typed into it.
-                if kept is not self._shelf.running:
+                if listed is not self._study_list.running:
                     runs = f"{study.finished:,} of {study.total:,} runs"
-                    item.setToolTip(tooltip(kept.label, f"{runs}, seed {study.experiment.seed}"))
-                if kept is self._shelf.current:
+                    item.setToolTip(tooltip(listed.label, f"{runs}, seed {study.experiment.seed}"))
+                if listed is self._study_list.current:
                     self.list.setCurrentRow(row)
         for button in self.rename, self.remove:
             button.setEnabled(bool(every))
@@ -61,24 +61,24 @@ class Listing(QWidget):
 
     def _choose(self, row: int) -> None:
         if row >= 0:
-            self._shelf.choose(self._shelf.kept[-1 - row])
+            self._study_list.choose(self._study_list.studies[-1 - row])
 
     def _take(self, item: QListWidgetItem) -> None:
-        kept = self._shelf.kept[-1 - self.list.row(item)]
-        kept.label = item.text().strip() or kept.label
-        kept.overlaid = item.checkState() == Qt.CheckState.Checked
-        self._shelf.changed.emit()
+        listed = self._study_list.studies[-1 - self.list.row(item)]
+        listed.label = item.text().strip() or listed.label
+        listed.overlaid = item.checkState() == Qt.CheckState.Checked
+        self._study_list.changed.emit()
 
     def _rename(self) -> None:
         self.list.editItem(self.list.currentItem())
 
     def _remove(self) -> None:
-        kept = self._shelf.current
-        if kept in self._shelf.unsaved():
-            question = f"“{kept.label}” has not been saved. Discard its runs?"
+        listed = self._study_list.current
+        if listed in self._study_list.unsaved():
+            question = f"“{listed.label}” has not been saved. Discard its runs?"
             buttons = Button.Discard | Button.Cancel
             box = dialogs.message(self, question, QMessageBox.Icon.Question, buttons)
             if box.exec() != Button.Discard:
                 return
-        if kept:
-            self._shelf.remove(kept)
+        if listed:
+            self._study_list.remove(listed)

@@ -5,18 +5,18 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QSplitter, QVBox
 
 from forgetlab.window.document import Document
 from forgetlab.window.study.listing import Listing
-from forgetlab.window.study.plan import Plan
-from forgetlab.window.study.results import Results
-from forgetlab.window.study.study_list import Shelf
+from forgetlab.window.study.plan import PlanPanel
+from forgetlab.window.study.results import ResultsPanel
+from forgetlab.window.study.study_list import StudyList
 
 _SIDE_EMS = 15
 
 
 class StudyPage(QSplitter):
-    def __init__(self, document: Document, shelf: Shelf) -> None:
+    def __init__(self, document: Document, study_list: StudyList) -> None:
         super().__init__()
-        self.results = Results(document, shelf)
-        self.plan, self.listing = Plan(document), Listing(shelf)
+        self.results = ResultsPanel(document, study_list)
+        self.plan, self.listing = PlanPanel(document), Listing(study_list)
         side = QWidget()
         side.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         layout = QVBoxLayout(side)

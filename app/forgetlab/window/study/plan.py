@@ -56,7 +56,7 @@ class SweepRow(QWidget):
         self.problem.say("")
 
 
-class Plan(QWidget):
+class PlanPanel(QWidget):
     """The sweep and the runs are the document's. `experiment` is None while something is amiss."""
 
     changed = Signal()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSizePolicy, QWidget
 from forgetlab.window.document import Document
 from forgetlab.window.panels.editors import ChoiceEditor
 from forgetlab.window.plots.pane import ChartPane
-from forgetlab.window.study.study_list import Shelf
+from forgetlab.window.study.study_list import StudyList
 from forgetlab.window.study.table import SummaryTable
 from forgetlab.window.widgets.basic import Note, column
 from forgetlab.window.widgets.jobs import Job
@@ -23,8 +23,8 @@ from forgetlab_engine.results.study_views import (
     OVERLAID,
     SCATTER,
     TABLE,
-    Choice,
     Shown,
+    ViewChoice,
     build,
 )
 from forgetlab_engine.study import Study
@@ -40,20 +40,20 @@ _WELCOME = (
 _REST_PER_SECOND = 3
 
 
-class Results(QWidget):
+class ResultsPanel(QWidget):
     """`run_picked` carries an Entry, the run's number and the condition to show beside it."""
 
     run_picked = Signal(object, int, str)
 
-    def __init__(self, document: Document, shelf: Shelf) -> None:
+    def __init__(self, document: Document, study_list: StudyList) -> None:
         super().__init__()
-        self._document, self._shelf, self._choice = document, shelf, Choice()
+        self._document, self._study_list, self._choice = document, study_list, ViewChoice()
         self._is_stale = self._is_building = self._is_stopped = False
         self._began, self._overlaid = 0.0, 0
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._build)
         self.shown: Shown | None = None
-        self.choosers = {field: ChoiceEditor({}) for field in Choice._fields}
+        self.choosers = {field: ChoiceEditor({}) for field in ViewChoice._fields}
         self._joint = plain_label()
         self._header = QWidget()
         row = QHBoxLayout(self._header)
@@ -85,8 +85,8 @@ class Results(QWidget):
             note.setContentsMargins(6, 3, 6, 3)
             layout.addWidget(note)
         self.pane.canvas.picked.connect(self._pick)
-        shelf.changed.connect(self._follow_shelf)
-        shelf.changed.connect(self._show_origin)
+        study_list.changed.connect(self._follow_list)
+        study_list.changed.connect(self._show_origin)
         document.changed.connect(self._show_origin)
         self._say(_WELCOME)
         self._show_origin()
@@ -111,15 +111,15 @@ class Results(QWidget):
         self._is_stopped = True
         self._rest.stop()
 
-    def _follow_shelf(self) -> None:
-        before, self._overlaid = self._overlaid, len(self._shelf.shown())
+    def _follow_list(self) -> None:
+        before, self._overlaid = self._overlaid, len(self._study_list.shown())
         if self._overlaid > max(before, 1) and self._choice.view not in OVERLAID:
             self._choice = self._choice._replace(view="")
         self._refresh()
 
     def _show_origin(self) -> None:
         """Studies stay when another experiment is opened, and could be taken for its results."""
-        current, name = self._shelf.current, self._document.experiment.name
+        current, name = self._study_list.current, self._document.experiment.name
         studied = current.study.experiment.name if current else name
         self.origin.say(f"These runs are of “{studied}”, not of “{name}”." * (studied != name))
 
@@ -131,12 +131,12 @@ class Results(QWidget):
     def _build(self) -> None:
         if self._is_building or self._is_stopped or not self._is_stale:
             return
-        self._is_stale, current, kept = False, self._shelf.current, self._shelf.shown()
+        self._is_stale, current, listed = False, self._study_list.current, self._study_list.shown()
         if current is None:
             self._say(_WELCOME)
             return
-        studies = [LabelledStudy(one.label, self.as_shown(one.study)) for one in kept]
-        study, choice = studies[kept.index(current)].study, self._choice
+        studies = [LabelledStudy(one.label, self.as_shown(one.study)) for one in listed]
+        study, choice = studies[listed.index(current)].study, self._choice
         self._is_building, self._began = True, time.perf_counter()
         Job(self, lambda job: build(study, studies, choice), self._show, self._fail)
 
@@ -155,7 +155,7 @@ class Results(QWidget):
 
     def _built(self) -> None:
         self._is_building = False
-        seconds = time.perf_counter() - self._began if self._shelf.running else 0
+        seconds = time.perf_counter() - self._began if self._study_list.running else 0
         self._rest.start(round(1000 * _REST_PER_SECOND * seconds))
 
     def _show(self, shown: Shown) -> None:
@@ -173,7 +173,7 @@ class Results(QWidget):
             self._overlaid > 1 and view not in OVERLAID
         )
         self.caption.say(" ".join(notes))
-        current = self._shelf.current
+        current = self._study_list.current
         failed = describe_failures(current.study) if current and current.study.failures else ""
         self.failures.say("\n".join(failed.splitlines()[:2]))
         self.failures.setToolTip(tooltip(*failed.splitlines()))

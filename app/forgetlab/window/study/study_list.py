@@ -17,7 +17,7 @@ from forgetlab_engine.study.labels import label_for
 
 
 @dataclass(eq=False)
-class Kept:
+class ListedStudy:
     """Only the window's thread touches `study`. Other threads get copies."""
 
     label: str
@@ -30,7 +30,7 @@ class Kept:
         return self.label, self.study.finished
 
 
-class Shelf(QObject):
+class StudyList(QObject):
     """`changed` is for anything about the list or its studies, and comes a few times a second."""
 
     changed = Signal()
@@ -38,65 +38,71 @@ class Shelf(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.kept: list[Kept] = []
-        self.current: Kept | None = None
-        self.running: Kept | None = None
+        self.studies: list[ListedStudy] = []
+        self.current: ListedStudy | None = None
+        self.running: ListedStudy | None = None
         self.progress: StudyProgress | None = None
         self._job: Job | None = None
 
-    def shown(self) -> list[Kept]:
-        return [kept for kept in self.kept if kept is self.current or kept.overlaid]
+    def shown(self) -> list[ListedStudy]:
+        return [listed for listed in self.studies if listed is self.current or listed.overlaid]
 
     def copies(self) -> list[LabelledStudy]:
-        return [LabelledStudy(kept.label, kept.study.copy()) for kept in self.kept]
+        return [LabelledStudy(listed.label, listed.study.copy()) for listed in self.studies]
 
-    def unsaved(self) -> list[Kept]:
-        return [one for one in self.kept if one.study.finished and one.state != one.saved_state]
+    def unsaved(self) -> list[ListedStudy]:
+        return [one for one in self.studies if one.study.finished and one.state != one.saved_state]
 
-    def states(self) -> dict[Kept, object]:
-        return {kept: kept.state for kept in self.kept}
+    def states(self) -> dict[ListedStudy, object]:
+        return {listed: listed.state for listed in self.studies}
 
-    def mark_saved(self, states: dict[Kept, object]) -> None:
-        for kept, state in states.items():
-            kept.saved_state = state
+    def mark_saved(self, states: dict[ListedStudy, object]) -> None:
+        for listed, state in states.items():
+            listed.saved_state = state
 
     def adopt(self, studies: Sequence[LabelledStudy], *, are_saved: bool = True) -> None:
         """Studies from a file join those that are here."""
         for label, study in studies:
-            kept = self._add(study, label)
-            kept.saved_state = kept.state if are_saved else None
+            listed = self._add(study, label)
+            listed.saved_state = listed.state if are_saved else None
         self.changed.emit()
 
-    def begun(self, experiment: Experiment) -> Kept | None:
+    def begun(self, experiment: Experiment) -> ListedStudy | None:
         """The study, if any, whose runs are the first of this experiment's.
 
         Another version's is passed over, so that it can be run afresh as well as continued.
         """
         wanted = identity(experiment)
-        usable = (kept for kept in reversed(self.kept) if kept.study.version == __version__)
-        return next((kept for kept in usable if identity(kept.study.experiment) == wanted), None)
+        usable = (
+            listed for listed in reversed(self.studies) if listed.study.version == __version__
+        )
+        return next(
+            (listed for listed in usable if identity(listed.study.experiment) == wanted), None
+        )
 
-    def reword(self, kept: Kept, experiment: Experiment) -> None:
+    def reword(self, listed: ListedStudy, experiment: Experiment) -> None:
         """Choose a study, and give it the wording, figures and runs of an experiment it began."""
-        is_free = all(one.label != experiment.name for one in self.kept)
-        if is_free and kept.label == kept.study.experiment.name:
-            kept.label = experiment.name
-        kept.study = kept.study.copy(experiment)
-        self.choose(kept)
+        is_free = all(one.label != experiment.name for one in self.studies)
+        if is_free and listed.label == listed.study.experiment.name:
+            listed.label = experiment.name
+        listed.study = listed.study.copy(experiment)
+        self.choose(listed)
 
     def start(self, experiment: Experiment) -> None:
         study = Study(experiment)
-        namesakes = [kept for kept in self.kept if kept.study.experiment.name == experiment.name]
+        namesakes = [
+            listed for listed in self.studies if listed.study.experiment.name == experiment.name
+        ]
         self.carry_on(self._add(study))
         # Beside a second study, the first is better known by what differs than by their name.
         if len(namesakes) == 1 and namesakes[0].label == experiment.name:
             namesakes[0].label = label_for(namesakes[0].study.experiment, [experiment])
             self.changed.emit()
 
-    def carry_on(self, kept: Kept, runs: int = 0) -> None:
+    def carry_on(self, listed: ListedStudy, runs: int = 0) -> None:
         """Do the runs that are missing, up to `runs` if that is more than were asked for."""
-        kept.study.extend_to(runs)
-        study = kept.study.copy()
+        listed.study.extend_to(runs)
+        study = listed.study.copy()
         study.reopen_failures()
 
         def work(job: Job) -> None:
@@ -104,12 +110,12 @@ class Shelf(QObject):
             run_study(study, processes=True, on_progress=report, should_stop=job.should_stop)
 
         def finish(error: Exception | None) -> None:
-            kept.study = study
+            listed.study = study
             self._end()
             if error:
                 self.failed.emit(error)
 
-        self.current = self.running = kept
+        self.current = self.running = listed
         self.progress = StudyProgress(study.finished + len(study.failures), study.total, None)
         self._job = Job(self, work, finish, finish, self._receive)
         self.changed.emit()
@@ -124,26 +130,26 @@ class Shelf(QObject):
             self._job.abandon()
             self._end()
 
-    def choose(self, kept: Kept) -> None:
-        self.current = kept
+    def choose(self, listed: ListedStudy) -> None:
+        self.current = listed
         self.changed.emit()
 
-    def remove(self, kept: Kept) -> None:
-        if kept is self.running:
+    def remove(self, listed: ListedStudy) -> None:
+        if listed is self.running:
             self.freeze()
-        self.kept.remove(kept)
-        if kept is self.current:
-            self.current = self.kept[-1] if self.kept else None
+        self.studies.remove(listed)
+        if listed is self.current:
+            self.current = self.studies[-1] if self.studies else None
         self.changed.emit()
 
-    def _add(self, study: Study, label: str = "") -> Kept:
-        stem = label or label_for(study.experiment, [one.study.experiment for one in self.kept])
+    def _add(self, study: Study, label: str = "") -> ListedStudy:
+        stem = label or label_for(study.experiment, [one.study.experiment for one in self.studies])
         label, number = stem, 1
-        while any(one.label == label for one in self.kept):
+        while any(one.label == label for one in self.studies):
             number += 1
             label = f"{stem} ({number})"
-        self.current = Kept(label, study)
-        self.kept.append(self.current)
+        self.current = ListedStudy(label, study)
+        self.studies.append(self.current)
         return self.current
 
     def _receive(self, report: Any) -> None:

@@ -19,13 +19,14 @@ from forgetlab.window.panels.values import Unreadable, read_value
 from forgetlab.window.watch.drawing import DrawingDialog
 from forgetlab.window.watch.inspector import ItemChooser
 from forgetlab.window.watch.player import Player
+from forgetlab.window.watch.worker import Command
 from forgetlab.window.widgets.basic import Note
 from forgetlab.window.widgets.text import tooltip
 from forgetlab_engine import limits
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.simulation import Intervention
-from forgetlab_engine.views.watcher import Frame
+from forgetlab_engine.views.watcher import Frame, Watcher
 from forgetlab_engine.wording import capitalised
 
 _HOW = "Pause at any moment and step in. Each act is kept with the experiment, and can be undone."
@@ -90,9 +91,7 @@ class ByHand(QWidget):
             if opened == self._document.openings:
                 self._add(place | fields)
 
-        self._player.do(
-            lambda watcher: watcher.playback.axis.place_of(watcher.playback.moment), add
-        )
+        self._player.do(Command(Watcher.place), add)
 
     def _lay_out(self) -> None:
         layout = QVBoxLayout(self)
@@ -161,8 +160,8 @@ class ByHand(QWidget):
         acts = list(self._document.experiment.interventions)
         gone = acts.pop(self.acts.currentRow())
         # Acts on a drawn item go with it.
-        kept = [act for act in acts if not (gone.inputs and act.teach == gone.teach)]
-        self._set_acts(kept, f"Remove “{gone.describe()}”")
+        remaining = [act for act in acts if not (gone.inputs and act.teach == gone.teach)]
+        self._set_acts(remaining, f"Remove “{gone.describe()}”")
 
     def _show_experiment(self) -> None:
         experiment = self._document.experiment

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from forgetlab.window.document import Document
 from forgetlab.window.watch.player import SPEEDS, USUAL_SPEED, Player
+from forgetlab.window.watch.worker import Command
 from forgetlab.window.widgets.actions import Action
 from forgetlab.window.widgets.text import tooltip
 from forgetlab_engine import limits
@@ -53,7 +54,7 @@ class WatchControls(QObject):
         self.mark = Action(
             self,
             "&Mark this moment",
-            lambda: player.do(Watcher.toggle_mark),
+            lambda: player.do(Command(Watcher.toggle_mark)),
             "Ctrl+M",
             tip="Measure weight changes from here. Marking the same moment again removes the mark.",
         )

@@ -11,7 +11,7 @@ from forgetlab.window.watch.worker import Command, Reply, Request, Worker, failu
 from forgetlab.window.widgets.jobs import Job
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.playback import spread
-from forgetlab_engine.playback.playback import StepSize
+from forgetlab_engine.playback.playback import Paused, StepSize
 from forgetlab_engine.study import Study
 from forgetlab_engine.views.watcher import Frame, Watcher
 
@@ -55,7 +55,10 @@ class _Order:
 
 
 class Player(QObject):
-    """One request is with the worker at a time. Orders given meanwhile go with the next."""
+    """One request is with the worker at a time. Orders given meanwhile go with the next.
+
+    Only the window's thread calls its methods, and all callbacks are called there.
+    """
 
     framed = Signal(object)
     playing_changed = Signal(bool)
@@ -88,10 +91,10 @@ class Player(QObject):
         return self._sent is None and not self.playing
 
     def load(self, experiment: Experiment, *, keep_place: bool = False) -> None:
-        self._replace_run(lambda watcher: watcher.load(experiment, keep_place=keep_place))
+        self._replace_run(Command(Watcher.load, experiment, keep_place=keep_place))
 
-    def resume(self, experiment: Experiment, saved: dict[str, Any]) -> None:
-        self._replace_run(lambda watcher: watcher.resume(experiment, saved))
+    def resume(self, experiment: Experiment, saved: Paused) -> None:
+        self._replace_run(Command(Watcher.resume, experiment, saved))
 
     def play(self, *, one_phase: bool = False) -> None:
         at_end = self.frame and self.frame.finished and not self._queue and not self._stale
@@ -106,7 +109,7 @@ class Player(QObject):
         self._timer.stop()
         if self.playing:
             self._set_playing(False)
-            self.do(Watcher.halt)
+            self.do(Command(Watcher.halt))
 
     def replay(self) -> None:
         self.seek(0)
@@ -114,28 +117,28 @@ class Player(QObject):
 
     def step(self, size: StepSize) -> None:
         self.pause()
-        self.do(lambda watcher: watcher.step(size))
+        self.do(Command(Watcher.step, size))
 
     def seek(self, x: float) -> None:
-        self.do(lambda watcher: watcher.seek(x))
+        self.do(Command(Watcher.seek, x))
 
     def select(self, item: int | None) -> None:
         self.selected = item
-        self.do(_nothing)
+        self.do(Command(Watcher.idle))
 
     def select_named(self, name: str, on_error: Callable[[Exception], None]) -> None:
-        self._queue.append(_Order(lambda watcher: watcher.find_item(name), self.select, on_error))
+        self._queue.append(_Order(Command(Watcher.find_item, name), self.select, on_error))
         self._send()
 
     def show_views(self, owner: QObject, views: Sequence[str]) -> None:
         """Only views that someone shows are built."""
         if self._views.get(owner, []) != views:
             self._views[owner] = views
-            self.do(_nothing)
+            self.do(Command(Watcher.idle))
 
     def play_act(self, number: int, *, then_on: bool = False) -> None:
         """Play the experiment's intervention of this number, and stop unless `then_on`."""
-        self.do(lambda watcher: watcher.go_to_act(number))
+        self.do(Command(Watcher.go_to_act, number))
         self.play(one_phase=not then_on)
 
     def do(
@@ -194,13 +197,13 @@ class Player(QObject):
         seconds, self._last_tick = min(now - self._last_tick, 0.1), now
         speed = self.speed
         if self.frame and self.frame.busy:
-            self.do(_nothing)
+            self.do(Command(Watcher.idle))
         elif speed.patterns:
-            self.do(lambda watcher: watcher.step("pattern"))
+            self.do(Command(Watcher.step, "pattern"))
         elif speed.pace:
-            self.do(lambda watcher: watcher.advance(seconds * speed.pace / _SECONDS_PER_PHASE))
+            self.do(Command(Watcher.advance, seconds * speed.pace / _SECONDS_PER_PHASE))
         else:
-            self.do(lambda watcher: watcher.step("phase"))
+            self.do(Command(Watcher.step, "phase"))
 
     def _receive(self, reply: Reply) -> None:
         outcomes = list(zip(self._sent or [], reply.results, strict=True))
@@ -243,7 +246,7 @@ class Player(QObject):
             self._set_playing(False)
         if not self.playing:
             if frame.busy:
-                self._queue.append(_Order(_nothing))
+                self._queue.append(_Order(Command(Watcher.idle)))
             return
         wait = 1 / self.speed.patterns if self.speed.patterns else _FRAME_SECONDS
         if self.speed.pace and before and frame.moment.segment == before.moment.segment + 1:
@@ -261,8 +264,4 @@ class Player(QObject):
             )
 
     def _show_other_runs(self, sample: Study) -> None:
-        self.do(lambda watcher: watcher.show_other_runs(sample))
-
-
-def _nothing(watcher: Watcher) -> None:
-    """Asks for a frame and no more."""
+        self.do(Command(Watcher.show_other_runs, sample))

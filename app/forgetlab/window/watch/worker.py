@@ -2,14 +2,23 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Concatenate, NamedTuple, ParamSpec
 
 from PySide6.QtCore import QObject, Signal, Slot
 
 from forgetlab_engine.simulation import Stopped
 from forgetlab_engine.views.watcher import Frame, Watcher
 
-Command = Callable[[Watcher], object]
+P = ParamSpec("P")
+
+
+class Command:
+    """A method of Watcher and its arguments, made on the window's thread for the worker's."""
+
+    def __init__(
+        self, method: Callable[Concatenate[Watcher, P], object], *args: P.args, **keys: P.kwargs
+    ) -> None:
+        self.method, self.args, self.keys = method, args, keys
 
 
 class Request(NamedTuple):
@@ -34,7 +43,7 @@ def failure_in(result: object) -> Exception | None:
 class Worker(QObject):
     """Answers each request with one reply, so that frames can never pile up.
 
-    Setting `interrupted`, from any thread, cuts short the request being served.
+    Its methods run on its own thread. Setting `interrupted`, from any, cuts a request short.
     """
 
     replied = Signal(object)
@@ -47,18 +56,18 @@ class Worker(QObject):
     @Slot(object)
     def serve(self, request: Request) -> None:
         results = [self._attempt(command) for command in request.commands]
-        frame = self._attempt(lambda watcher: self._frame(request))
+        frame = self._frame(request)
         if error := failure_in(frame):
             # A run that diverged has gone back to its last healthy moment, which can be drawn.
-            frame = self._attempt(lambda watcher: self._frame(request))
+            frame = self._frame(request)
         self.replied.emit(Reply(results, frame if isinstance(frame, Frame) else None, error))
 
-    def _frame(self, request: Request) -> Frame | None:
-        watcher = self._watcher
-        return watcher.frame(request.views, request.selected) if watcher.is_loaded else None
+    def _frame(self, request: Request) -> object:
+        command = Command(Watcher.frame, request.views, request.selected)
+        return self._attempt(command) if self._watcher.is_loaded else None
 
     def _attempt(self, command: Command) -> object:
         try:
-            return command(self._watcher)
+            return command.method(self._watcher, *command.args, **command.keys)
         except Exception as error:
             return error

@@ -97,9 +97,9 @@ class Note(QLabel):
         self._tone = tone
         color = tone_color(self.palette(), tone)
         if self.palette().windowText().color() != color:
-            own = QPalette()
-            own.setColor(QPalette.ColorRole.WindowText, color)
-            self.setPalette(own)
+            palette = QPalette()
+            palette.setColor(QPalette.ColorRole.WindowText, color)
+            self.setPalette(palette)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

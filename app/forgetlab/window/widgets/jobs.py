@@ -36,6 +36,7 @@ class Job(QThread):
         self.start()
 
     def should_stop(self) -> bool:
+        """Called by the work. All other methods but `report` are for the window's thread."""
         return self._cancelled.is_set()
 
     def report(self, progress: Any) -> None:

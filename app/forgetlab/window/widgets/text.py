@@ -5,8 +5,6 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-_MOST_NAMED = 3
-
 
 def tooltip(*paragraphs: str) -> str:
     """Plain paragraphs as a tooltip that wraps and shows any markup as text."""

@@ -18,16 +18,16 @@ _LARGE_TEXT = 1.4
 def apply_theme(*, dark: bool) -> None:
     """Qt's own colour scheme can do nothing on some platforms, so every role is set here."""
     colors = DARK if dark else LIGHT
-    own = _WIDGET_COLORS[colors]
-    palette = QPalette(QColor(own["button"]), QColor(own["window"]))
+    widget_colors = _WIDGET_COLORS[colors]
+    palette = QPalette(QColor(widget_colors["button"]), QColor(widget_colors["window"]))
     texts = _Role.WindowText, _Role.Text, _Role.ButtonText
     for roles, color in [
         ((*texts, _Role.ToolTipText), colors["ink"]),
         ((_Role.Base, _Role.ToolTipBase), colors["paper"]),
         ((_Role.AlternateBase,), colors["shade"]),
         ((_Role.PlaceholderText,), colors["muted"]),
-        ((_Role.Highlight, _Role.Accent, _Role.Link, _Role.LinkVisited), own["accent"]),
-        ((_Role.HighlightedText,), own["on accent"]),
+        ((_Role.Highlight, _Role.Accent, _Role.Link, _Role.LinkVisited), widget_colors["accent"]),
+        ((_Role.HighlightedText,), widget_colors["on accent"]),
     ]:
         for role in roles:
             palette.setColor(role, QColor(color))

@@ -1,55 +1,25 @@
-"""Backpropagation networks, with sharpening and weight penalties. The rule is in the kernel."""
+"""A network's settings, their defaults and their checks."""
 
-from collections.abc import Callable
-from itertools import product
 from typing import Any, Literal
 
 import numpy as np
 
 from forgetlab_engine import limits
-from forgetlab_engine.arrays import NO_ITEMS, Floats, Indices, spread_sample
-from forgetlab_engine.errors import DivergenceError, SettingError
+from forgetlab_engine.arrays import spread_sample
+from forgetlab_engine.errors import SettingError
 from forgetlab_engine.models import sizing
-from forgetlab_engine.models.model import Model, ModelSettings, check_order, checked_rows
-from forgetlab_engine.models.network import fisher_kernel
-from forgetlab_engine.models.network.fast import layers_kernel as layers
-from forgetlab_engine.models.network.fast import training_kernel as kernel
+from forgetlab_engine.models.model import ModelSettings
 from forgetlab_engine.patterns import PatternSet, Shape
-from forgetlab_engine.randomness import Purpose, Streams
 from forgetlab_engine.settings import When, setting
 
-# Healthy networks stay far below this; past it, logistic and tanh units are stuck for good, and
-# ReLU units are on their way to overflow.
-_LARGEST_HEALTHY_WEIGHT = 1000.0
-_WEIGHT_UPDATES_PER_CALL = 40_000_000
-# Keeps the importance of a weight that ends a task where it began finite (Zenke et al. 2017).
-_SI_DAMPING = 0.1
 # Shares typed to two decimals, such as three of 0.33, still count as summing to 1.
 _SUM_TOLERANCE = 0.02
 _ITEMS_SAMPLED = 200
-# A unit this near to either end of its range has next to no slope.
-_SATURATED = 1e-3
+
 _STEERING = When("there is sharpening or context biasing", lambda setup: setup.model.steers_codes)
-_HIDDEN_KINDS = {"logistic": layers.LOGISTIC, "tanh": layers.TANH, "relu": layers.RELU}
-_ACTIVATION_NOTES = {
-    "tanh": "A tanh unit's activation a is shown as (1 + a) / 2.",
-    "relu": "A ReLU unit's activation a is shown as a / (1 + a).",
-}
-# The planes of weights that are part of the state.
-_KEPT = {"weights": layers.WEIGHTS, "changes": layers.CHANGES}
-_KEPT_FOR_EWC = _KEPT | {"importance": layers.IMPORTANCE, "anchors": layers.ANCHORS}
-_KEPT_BY_PENALTY = {
-    "none": _KEPT,
-    "ewc": _KEPT_FOR_EWC,
-    "si": _KEPT_FOR_EWC | {"path": layers.PATH},
-}
 
 
-class Backprop(ModelSettings):
-    """A feedforward network that learns after every pattern, with momentum."""
-
-    kind = "backprop"
-    label = "Backpropagation network"
+class NetworkSettings(ModelSettings):
     live_settings = ("learning_rate", "momentum", "sharpened_nodes", "sharpening_factor")
 
     hidden_units: int = setting(
@@ -271,207 +241,3 @@ class Backprop(ModelSettings):
                     f"sum to {sums[odd[0]]:g}. Choose 'cross-entropy', or patterns with one "
                     "target unit on in each item.",
                 )
-
-    def bytes_needed(self, shape: Shape) -> int:
-        _, weights, _ = layers.lay_out(self.sizes(shape.inputs, shape.outputs))
-        kept = len(_KEPT_BY_PENALTY[self.penalty])
-        # The planes, the two snapshots that a probe holds, and EWC's sums in double precision.
-        planes = 1 + 3 * kept + (2 if self.penalty == "ewc" else 0)
-        return planes * weights * (4 if self.precision == "single" else 8)
-
-    def build(self, patterns: PatternSet, streams: Streams) -> "Network":
-        network = Network(self, self.sizes(patterns.inputs.shape[1], patterns.targets.shape[1]))
-        random = streams.generator(Purpose.WEIGHTS)
-        for number, layer in enumerate(network.weights()):
-            if self.activation == "logistic":
-                layer[:] = random.uniform(-self.weight_range, self.weight_range, layer.shape)
-            else:
-                # He's scale into ReLU units and Glorot's into the rest, with biases of 0.
-                senders, units = layer[:-1].shape
-                into_relu = self.activation == "relu" and number < self.hidden_layers
-                reach = (6 / (senders if into_relu else senders + units)) ** 0.5
-                layer[:-1] = random.uniform(-reach, reach, (senders, units))
-        network.drop_anchors()
-        return network
-
-
-class Network(Model):
-    def __init__(self, settings: Backprop, sizes: tuple[int, ...]) -> None:
-        self.dtype = np.float32 if settings.precision == "single" else np.float64
-        output = layers.SOFTMAX if settings.loss == "softmax" else layers.LOGISTIC
-        hidden, kept = _HIDDEN_KINDS[settings.activation], _KEPT_BY_PENALTY[settings.penalty]
-        self._layers, weight_count, unit_count = layers.lay_out(sizes, hidden, output)
-        self._layout = np.array(self._layers, np.int64)
-        self._planes = layers.aligned_zeros(len(kept) + 1, weight_count, self.dtype)
-        self._units = layers.aligned_zeros(layers.UNIT_PLANES, unit_count, self.dtype)
-        self.state = {name: self._planes[plane] for name, plane in kept.items()}
-        if settings.context_bias:
-            self.state["previous"] = self._units[layers.PREVIOUS :]
-        self.updates_per_call = max(1, _WEIGHT_UPDATES_PER_CALL // weight_count)
-        self.activation_note = _ACTIVATION_NOTES.get(settings.activation, "")
-        self.adopt(settings)
-
-    def adopt(self, settings: ModelSettings) -> None:
-        assert isinstance(settings, Backprop)
-        self.settings = settings
-        rate = settings.learning_rate
-        hidden_rate = rate if settings.sharpening_uses_rate else 1
-        rule = {
-            kernel.RATE: rate,
-            kernel.MOMENTUM: settings.momentum,
-            kernel.SHARP_NODES: settings.sharpened_nodes,
-            kernel.SHARP_LAYER: settings.code_layer - 1,
-            kernel.SHARP_GAIN: settings.sharpening_factor * hidden_rate,
-            kernel.SHARP_SLOPE: settings.sharpening_uses_slope,
-            kernel.SHARP_MOMENTUM: settings.sharpening_uses_momentum,
-            kernel.BIAS_ON: settings.context_bias > 0,
-            kernel.BIAS_GAIN: settings.context_bias * hidden_rate,
-            kernel.SQUARED_ERROR: settings.loss == "squared",
-        }
-        self._rule: Floats = np.array([rule[entry] for entry in sorted(rule)], self.dtype)
-        # EWC's penalty is written with a factor of one half, and SI's without.
-        is_si = settings.penalty == "si"
-        pull = float(rate * settings.penalty_strength * (2 if is_si else 1))
-        self._penalty = None if settings.penalty == "none" else kernel.Penalty(pull, is_si)
-
-    def learn(self, inputs: Floats, target: Floats) -> None:
-        self.train(inputs[None], target[None], np.zeros((1, 1), np.int64), 0, 0.0)
-
-    def train(
-        self, inputs: Floats, targets: Floats, orders: Indices, tested: int, tolerance: float
-    ) -> tuple[int, bool]:
-        rows = self._rows(inputs)
-        aims = checked_rows(targets, self._layers[-1].units, self.dtype)
-        check_order(orders, rows, aims, tested)
-        network = self._layout, self._planes, self._units
-        return kernel.train(
-            *network, self._rule, self._penalty, rows, aims, orders, tested, tolerance
-        )
-
-    def respond(self, inputs: Floats) -> Floats:
-        return self._activate(inputs, len(self._layers) - 1)
-
-    def codes(self, inputs: Floats) -> Floats:
-        return self._shown(inputs, self.settings.code_layer - 1)
-
-    def activations(self, inputs: Floats) -> list[Floats]:
-        return [self._shown(inputs, layer) for layer in range(len(self._layers))]
-
-    def sharpened_units(self, inputs: Floats) -> list[Indices]:
-        most_active = np.argsort(-self.codes(inputs)[0], kind="stable")
-        units = [NO_ITEMS] * (len(self._layers) - 1)
-        units[self.settings.code_layer - 1] = most_active[: self.settings.sharpened_nodes]
-        return units
-
-    def aim(self, targets: Floats) -> Floats:
-        margin = self.settings.target_margin
-        return margin + (1 - 2 * margin) * targets if margin else targets
-
-    def begin_task(self) -> None:
-        self.state["changes"][:] = 0
-
-    def end_task(self, inputs: Floats, poll: Callable[[], None]) -> None:
-        state = self.state
-        if self.settings.penalty == "ewc":
-            state["importance"] += self._fisher_information(self._rows(inputs), poll)
-        elif self.settings.penalty == "si":
-            moved = state["weights"] - state["anchors"]
-            state["importance"] += state["path"] / (moved**2 + _SI_DAMPING)
-            state["path"][:] = 0
-        self.drop_anchors()
-
-    def drop_anchors(self) -> None:
-        """Make the present weights the ones that a penalty pulls toward."""
-        if "anchors" in self.state:
-            self.state["anchors"][:] = self.state["weights"]
-
-    def weights(self) -> list[Floats]:
-        return self.by_layer(self.state["weights"])
-
-    def by_layer(self, plane: Floats) -> list[Floats]:
-        """Writable views of a plane's layers, without their padding."""
-        return [
-            plane[first : first + (senders + 1) * stride].reshape(-1, stride)[:, :units]
-            for senders, units, stride, first, *_ in self._layers
-        ]
-
-    def check_health(self) -> None:
-        if not np.abs(self.state["weights"]).max() <= _LARGEST_HEALTHY_WEIGHT:
-            strength = f", the penalty strength (now {self.settings.penalty_strength:g})"
-            raise DivergenceError(
-                f"The network diverged: a weight grew past {_LARGEST_HEALTHY_WEIGHT:,.0f}. Lower "
-                f"the learning rate (now {self.settings.learning_rate:g})"
-                f"{strength if self._penalty else ''} or the momentum (now "
-                f"{self.settings.momentum:g})."
-            )
-
-    def check_alive(self, inputs: Floats, targets: Floats, every: Floats) -> None:
-        # Sharpening saturates units on purpose, and what comes of that is its result.
-        if self.settings.steers_codes:
-            return
-        is_relu = self.settings.activation == "relu"
-        for layer in range(len(self._layers)):
-            # Outputs are never ReLU units. One item settles it for nearly every healthy layer.
-            rectified = is_relu and layer < len(self._layers) - 1
-            if not self._has_no_slope(inputs[:1], layer, rectified):
-                continue
-            chosen = spread_sample(len(inputs), _ITEMS_SAMPLED)
-            if self._has_no_slope(inputs[chosen], layer, rectified) and (
-                self._is_deaf(every, layer) or self._is_at_chance(inputs[chosen], targets[chosen])
-            ):
-                units = "output" if layer == len(self._layers) - 1 else "hidden"
-                raise DivergenceError(
-                    f"The network died: a whole layer of {units} units is "
-                    f"{'silent' if rectified else 'saturated'}, and can learn no more. Lower the "
-                    f"learning rate (now {self.settings.learning_rate:g}), or the size of the "
-                    "inputs or the initial weights."
-                )
-
-    def _has_no_slope(self, inputs: Floats, layer: int, rectified: bool) -> bool:
-        shown = self._shown(inputs, layer)
-        return not (shown.any() if rectified else (np.minimum(shown, 1 - shown) > _SATURATED).any())
-
-    def _is_deaf(self, inputs: Floats, layer: int) -> bool:
-        """Whether a hidden layer has one code for all these different inputs."""
-        sample = inputs[spread_sample(len(inputs), _ITEMS_SAMPLED)]
-        spread = np.ptp(self._shown(sample, layer), axis=0).max()
-        return bool(
-            layer < len(self._layers) - 1 and spread < _SATURATED < np.ptp(sample, axis=0).max()
-        )
-
-    def _is_at_chance(self, inputs: Floats, targets: Floats) -> bool:
-        """Whether the answers are hardly better than the best one that ignores the input."""
-        errors = np.square(self.respond(inputs) - targets).mean()
-        return bool(errors > 0.9 * targets.var(axis=0).mean() > 0)
-
-    def _fisher_information(self, rows: Floats, poll: Callable[[], None]) -> Floats:
-        """Of each weight, as a mean over the rows."""
-        network, outputs = (self._layout, self._planes, self._units), self._layers[-1].units
-        squares, sums = np.zeros(self._units.shape[1]), np.zeros(self._planes.shape[1])
-        # Each output of each row costs a backward pass, so a wide layer is cut up as well.
-        width = min(outputs, self.updates_per_call)
-        height = self.updates_per_call // width
-        for row, first in product(range(0, len(rows), height), range(0, outputs, width)):
-            poll()
-            piece = rows[row : row + height], first, min(first + width, outputs)
-            fisher_kernel.add_information(*network, *piece, squares, sums)
-        sums /= max(len(rows), 1)
-        return sums
-
-    def _shown(self, inputs: Floats, layer: int) -> Floats:
-        """A layer's activations, brought to between 0 and 1."""
-        own = self._activate(inputs, layer)
-        if layer == len(self._layers) - 1:
-            return own
-        if self.settings.activation == "tanh":
-            return (1 + own) / 2
-        return 1 - 1 / (1 + own) if self.settings.activation == "relu" else own
-
-    def _activate(self, inputs: Floats, layer: int) -> Floats:
-        rows = self._rows(inputs)
-        out: Floats = np.empty((len(rows), self._layers[layer].units), self.dtype)
-        layers.activate(self._layout, self._planes, self._units, rows, layer, out)
-        return out
-
-    def _rows(self, inputs: Floats) -> Floats:
-        return checked_rows(inputs, self._layers[0].senders, self.dtype)

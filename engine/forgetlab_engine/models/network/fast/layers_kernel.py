@@ -45,7 +45,7 @@ _SATURATION = 40.0
 _CACHE_LINE = 64
 
 
-class Layer(NamedTuple):
+class LayerLayout(NamedTuple):
     senders: int
     units: int
     stride: int
@@ -54,25 +54,35 @@ class Layer(NamedTuple):
     kind: int
 
 
-_LAYER_FIELDS = len(Layer._fields)
+_LAYER_FIELDS = len(LayerLayout._fields)
 
 
 def lay_out(
     sizes: tuple[int, ...], hidden: int = LOGISTIC, output: int = LOGISTIC
-) -> tuple[list[Layer], int, int]:
+) -> tuple[list[LayerLayout], int, int]:
     """The layers between these numbers of units, and the lengths of a weight and a unit plane."""
-    layers: list[Layer] = []
+    layers: list[LayerLayout] = []
     weights, units = 0, 0
     for senders, receivers in pairwise(sizes):
         stride = -(-receivers // WIDTH) * WIDTH
         kind = output if len(layers) == len(sizes) - 2 else hidden
-        layers.append(Layer(senders, receivers, stride, weights, units, kind))
+        layers.append(LayerLayout(senders, receivers, stride, weights, units, kind))
         weights += (senders + 1) * stride
         units += stride
     return layers, weights, units
 
 
-def aligned_zeros(planes: int, length: int, dtype: type) -> Floats:
+def allocate(last_plane: int, weights: int, units: int, dtype: type) -> tuple[Floats, Floats]:
+    """The array of weights and that of units, whose planes have these lengths."""
+    # `forward` reads up to a block past the last weight, and writes up to a block past the last
+    # activation. So a whole block must follow each, and what follows the second must be scratch.
+    assert last_plane > WEIGHTS and DELTAS == ACTIVATIONS + 1
+    assert min(weights, units) >= WIDTH and weights % WIDTH == units % WIDTH == 0
+    planes = max(last_plane, UNKEPT_CHANGES) + 1
+    return _aligned_zeros(planes, weights, dtype), _aligned_zeros(UNIT_PLANES, units, dtype)
+
+
+def _aligned_zeros(planes: int, length: int, dtype: type) -> Floats:
     """Planes that start on cache lines, as a block that straddles two costs twice as much."""
     room: Floats = np.zeros(planes * length + _CACHE_LINE, dtype)
     start = -room.ctypes.data % _CACHE_LINE // room.itemsize
@@ -110,13 +120,13 @@ def net_from(layout: Indices, weights: Floats, units: Floats) -> Net:
 
 
 @inlined
-def layer_of(net: Net, number: int) -> Layer:
+def layer_of(net: Net, number: int) -> LayerLayout:
     entry = shifted(net.layout, number * _LAYER_FIELDS)
     if net.known_small:
         # The same values as below, in a form from which LLVM can tell their bounds.
         senders, units = min(entry[0], WIDTH), min(entry[1], WIDTH)
-        return Layer(senders, units, WIDTH, entry[3], number * WIDTH, LOGISTIC)
-    return Layer(entry[0], entry[1], entry[2], entry[3], entry[4], entry[5])
+        return LayerLayout(senders, units, WIDTH, entry[3], number * WIDTH, LOGISTIC)
+    return LayerLayout(entry[0], entry[1], entry[2], entry[3], entry[4], entry[5])
 
 
 @inlined
@@ -244,22 +254,25 @@ def forward(net: Net, inputs: Pointer, depth: int) -> None:
     sent, two, four = inputs, zero_blocks(inputs, 2), zero_blocks(inputs, 4)
     for number in range(depth):
         senders, _, stride, first_weight, first_unit, kind = layer_of(net, number)
-        weights, own = shifted(net.weights, first_weight), shifted(net.activations, first_unit)
+        weights, activations = (
+            shifted(net.weights, first_weight),
+            shifted(net.activations, first_unit),
+        )
         if stride == WIDTH:
-            sums = _net_inputs(filled(own, 0.0), weights, stride, sent, senders)
-            store(own, 0, _activation(kind, sums))
+            sums = _net_inputs(filled(activations, 0.0), weights, stride, sent, senders)
+            store(activations, 0, _activation(kind, sums))
         else:
             # The last tile may pass the row's end by a block. Those sums land on the next layer's
-            # activations or on the deltas, both of which are yet to be set.
+            # activations or on the deltas, both of which are yet to be set: see `allocate`.
             for unit in range(0, stride, 4 * WIDTH):
                 column = shifted(weights, unit)
                 if stride - unit > 2 * WIDTH:
-                    store(own, unit, _net_inputs(four, column, stride, sent, senders))
+                    store(activations, unit, _net_inputs(four, column, stride, sent, senders))
                 else:
-                    store(own, unit, _net_inputs(two, column, stride, sent, senders))
+                    store(activations, unit, _net_inputs(two, column, stride, sent, senders))
             for block in range(0, stride, WIDTH):
-                store(own, block, _activation(kind, load(own, block)))
-        sent = own
+                store(activations, block, _activation(kind, load(activations, block)))
+        sent = activations
 
 
 @inlined

@@ -1,0 +1,192 @@
+"""A backpropagation network. Its learning rule is stated in `backprop_kernel.py`."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from forgetlab_engine.arrays import NO_ITEMS, Floats, Indices
+from forgetlab_engine.errors import DivergenceError
+from forgetlab_engine.models.model import Model, ModelSettings, check_order, checked_rows
+from forgetlab_engine.models.network import backprop_kernel as kernel
+from forgetlab_engine.models.network import fisher_kernel, health, penalties, sharpening_kernel
+from forgetlab_engine.models.network.fast import layers_kernel as layers
+from forgetlab_engine.models.network.fast.backward_kernel import MOMENTUM, RATE, SQUARED_ERROR
+from forgetlab_engine.models.network.settings import NetworkSettings
+from forgetlab_engine.patterns import PatternSet, Shape
+from forgetlab_engine.randomness import Purpose, Streams
+
+# Healthy networks stay far below this; past it, logistic and tanh units are stuck for good, and
+# ReLU units are on their way to overflow.
+_LARGEST_HEALTHY_WEIGHT = 1000.0
+_WEIGHT_UPDATES_PER_CALL = 40_000_000
+_HIDDEN_KINDS = {"logistic": layers.LOGISTIC, "tanh": layers.TANH, "relu": layers.RELU}
+_ACTIVATION_NOTES = {
+    "tanh": "A tanh unit's activation a is shown as (1 + a) / 2.",
+    "relu": "A ReLU unit's activation a is shown as a / (1 + a).",
+}
+
+
+class Backprop(NetworkSettings):
+    """A feedforward network that learns after every pattern, with momentum."""
+
+    kind = "backprop"
+    label = "Backpropagation network"
+
+    def bytes_needed(self, shape: Shape) -> int:
+        _, weights, _ = layers.lay_out(self.sizes(shape.inputs, shape.outputs))
+        per_weight = len(penalties.PLANES[self.penalty])
+        # The planes, the two snapshots that a probe holds, and EWC's sums in double precision.
+        planes = 1 + 3 * per_weight + (2 if self.penalty == "ewc" else 0)
+        return planes * weights * (4 if self.precision == "single" else 8)
+
+    def build(self, patterns: PatternSet, streams: Streams) -> "Network":
+        network = Network(self, self.sizes(patterns.inputs.shape[1], patterns.targets.shape[1]))
+        random = streams.generator(Purpose.WEIGHTS)
+        for number, layer in enumerate(network.weights()):
+            if self.activation == "logistic":
+                layer[:] = random.uniform(-self.weight_range, self.weight_range, layer.shape)
+            else:
+                # He's scale into ReLU units and Glorot's into the rest, with biases of 0.
+                senders, units = layer[:-1].shape
+                into_relu = self.activation == "relu" and number < self.hidden_layers
+                reach = (6 / (senders if into_relu else senders + units)) ** 0.5
+                layer[:-1] = random.uniform(-reach, reach, (senders, units))
+        penalties.drop_anchors(network.planes)
+        return network
+
+
+class Network(Model):
+    """`planes` are as the kernel lays them out, and `state` has the same numbers by layer."""
+
+    def __init__(self, settings: Backprop, sizes: tuple[int, ...]) -> None:
+        self.dtype = np.float32 if settings.precision == "single" else np.float64
+        output = layers.SOFTMAX if settings.loss == "softmax" else layers.LOGISTIC
+        hidden, planes = _HIDDEN_KINDS[settings.activation], penalties.PLANES[settings.penalty]
+        self._layers, weight_count, unit_count = layers.lay_out(sizes, hidden, output)
+        self._layout = np.array(self._layers, np.int64)
+        self._planes, self._units = layers.allocate(
+            max(planes.values()), weight_count, unit_count, self.dtype
+        )
+        self.planes = {name: self._planes[plane] for name, plane in planes.items()}
+        self.state = {
+            f"{name}_{number}": layer
+            for name, plane in self.planes.items()
+            for number, layer in enumerate(self.by_layer(plane), 1)
+        }
+        if settings.context_bias:
+            self.state["has_previous"] = self._units[layers.HAS_PREVIOUS, :1]
+            for number, layer in enumerate(self._layers, 1):
+                previous = self._units[layers.PREVIOUS, layer.first_unit :]
+                self.state[f"previous_{number}"] = previous[: layer.units]
+        self.updates_per_call = max(1, _WEIGHT_UPDATES_PER_CALL // weight_count)
+        self.activation_note = _ACTIVATION_NOTES.get(settings.activation, "")
+        self.adopt(settings)
+
+    def adopt(self, settings: ModelSettings) -> None:
+        assert isinstance(settings, Backprop)
+        self.settings = settings
+        rule = {
+            RATE: settings.learning_rate,
+            MOMENTUM: settings.momentum,
+            SQUARED_ERROR: settings.loss == "squared",
+            **sharpening_kernel.entries(settings),
+        }
+        self._rule: Floats = np.array([rule[entry] for entry in sorted(rule)], self.dtype)
+        self._penalty = penalties.penalty_of(settings)
+
+    def learn(self, inputs: Floats, target: Floats) -> None:
+        self.train(inputs[None], target[None], np.zeros((1, 1), np.int64), 0, 0.0)
+
+    def train(
+        self, inputs: Floats, targets: Floats, orders: Indices, tested: int, tolerance: float
+    ) -> tuple[int, bool]:
+        rows = self._rows(inputs)
+        desired = checked_rows(targets, self._layers[-1].units, self.dtype)
+        check_order(orders, rows, desired, tested)
+        network = self._layout, self._planes, self._units
+        return kernel.train(
+            *network, self._rule, self._penalty, rows, desired, orders, tested, tolerance
+        )
+
+    def respond(self, inputs: Floats) -> Floats:
+        return self._activate(inputs, len(self._layers) - 1)
+
+    def codes(self, inputs: Floats) -> Floats:
+        return self._shown(inputs, self.settings.code_layer - 1)
+
+    def activations(self, inputs: Floats) -> list[Floats]:
+        return [self._shown(inputs, layer) for layer in range(len(self._layers))]
+
+    def sharpened_units(self, inputs: Floats) -> list[Indices]:
+        most_active = np.argsort(-self.codes(inputs)[0], kind="stable")
+        units = [NO_ITEMS] * (len(self._layers) - 1)
+        units[self.settings.code_layer - 1] = most_active[: self.settings.sharpened_nodes]
+        return units
+
+    def desired_outputs(self, targets: Floats) -> Floats:
+        margin = self.settings.target_margin
+        return margin + (1 - 2 * margin) * targets if margin else targets
+
+    def begin_task(self) -> None:
+        self.planes["changes"][:] = 0
+
+    def end_task(self, inputs: Floats, poll: Callable[[], None]) -> None:
+        information = partial(self._fisher_information, self._rows(inputs), poll)
+        penalties.end_task(self.settings.penalty, self.planes, information)
+
+    def weights(self) -> list[Floats]:
+        return self.by_layer(self.planes["weights"])
+
+    def by_layer(self, plane: Floats) -> list[Floats]:
+        """Writable views of a plane's layers, without their padding."""
+        return [
+            plane[first : first + (senders + 1) * stride].reshape(-1, stride)[:, :units]
+            for senders, units, stride, first, *_ in self._layers
+        ]
+
+    def check_health(self) -> None:
+        if not np.abs(self.planes["weights"]).max() <= _LARGEST_HEALTHY_WEIGHT:
+            strength = f", the penalty strength (now {self.settings.penalty_strength:g})"
+            raise DivergenceError(
+                f"The network diverged: a weight grew past {_LARGEST_HEALTHY_WEIGHT:,.0f}. Lower "
+                f"the learning rate (now {self.settings.learning_rate:g})"
+                f"{strength if self._penalty else ''} or the momentum (now "
+                f"{self.settings.momentum:g})."
+            )
+
+    def check_alive(self, inputs: Floats, targets: Floats, every: Floats) -> None:
+        health.check_alive(self, self.settings, inputs, targets, every)
+
+    def _fisher_information(self, rows: Floats, poll: Callable[[], None]) -> Floats:
+        """Of each weight, as a mean over the rows."""
+        network, outputs = (self._layout, self._planes, self._units), self._layers[-1].units
+        squares, sums = np.zeros(self._units.shape[1]), np.zeros(self._planes.shape[1])
+        # Each output of each row costs a backward pass, so a wide layer is cut up as well.
+        width = min(outputs, self.updates_per_call)
+        height = self.updates_per_call // width
+        for row, first in product(range(0, len(rows), height), range(0, outputs, width)):
+            poll()
+            piece = rows[row : row + height], first, min(first + width, outputs)
+            fisher_kernel.add_information(*network, *piece, squares, sums)
+        sums /= max(len(rows), 1)
+        return sums
+
+    def _shown(self, inputs: Floats, layer: int) -> Floats:
+        """A layer's activations, brought to between 0 and 1."""
+        activations = self._activate(inputs, layer)
+        if layer == len(self._layers) - 1:
+            return activations
+        if self.settings.activation == "tanh":
+            return (1 + activations) / 2
+        return 1 - 1 / (1 + activations) if self.settings.activation == "relu" else activations
+
+    def _activate(self, inputs: Floats, layer: int) -> Floats:
+        rows = self._rows(inputs)
+        out: Floats = np.empty((len(rows), self._layers[layer].units), self.dtype)
+        layers.activate(self._layout, self._planes, self._units, rows, layer, out)
+        return out
+
+    def _rows(self, inputs: Floats) -> Floats:
+        return checked_rows(inputs, self._layers[0].senders, self.dtype)
