@@ -16,6 +16,7 @@ from forgetlab.window.widgets.jobs import Writing
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
+from forgetlab_engine.storage.paused import paused_entry
 from forgetlab_engine.storage.weights import export_weights
 from forgetlab_engine.views import watcher
 from window_driving import PATIENCE, messages, settle
@@ -207,7 +208,7 @@ def test_overtaken_orders_are_done_on_the_run_they_were_given_for(qtbot, window,
     saved = load_result(user.path)
     (fresh := watcher.Watcher()).load(saved.experiment)
     assert saved.experiment.seed == 2
-    np.testing.assert_equal(saved.watch, fresh.playback.paused())
+    np.testing.assert_equal(paused_entry(saved.watch), paused_entry(fresh.playback.paused()))
 
 
 def test_an_act_is_not_added_to_the_next_experiment(qtbot, window):

@@ -16,6 +16,7 @@ from forgetlab_engine.results import study_views as views
 from forgetlab_engine.storage import folder
 from forgetlab_engine.storage.archive import load_result
 from forgetlab_engine.study import Study, run_study
+from forgetlab_engine.views import VIEWS
 from window_driving import PATIENCE, ask_worker, position_of, press, settle
 
 CYCLES = "relearn_cycles"
@@ -195,7 +196,9 @@ def test_everything_is_exported_beside_what_is_there(qtbot, window, monkeypatch,
 def test_watchs_views_are_exported_together(qtbot, open_window, monkeypatch, tmp_path):
     window = open_window(watch__run=1)
     monkeypatch.setattr(dialogs, "ask_folder", lambda *_: tmp_path / "out")
-    monkeypatch.setattr("forgetlab.window.exporting.menu.VIEWS", ["accuracy"])
+    monkeypatch.setattr(
+        "forgetlab_engine.views.watcher.VIEWS", {view: VIEWS[view] for view in window.watch.views}
+    )
     window.exports.export_everything()
     settle(qtbot, window)
     assert load_result(tmp_path / "out" / "result.forgetlab").watch.run == 1

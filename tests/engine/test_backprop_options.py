@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_equal
 
 from forgetlab_engine.models.network.network import Backprop, Network
+from forgetlab_engine.models.network.penalties import drop_anchors
 from oracles.network import PlainNetwork, answers_and_chances
 
 ACTIVATIONS, LOSSES = ["logistic", "tanh", "relu"], ["squared", "cross-entropy", "softmax"]
@@ -26,7 +27,7 @@ def random_network(sizes, seed=0, **settings):
     for layer in network.weights():
         layer[:] = random.uniform(-1.5, 1.5, layer.shape) / len(layer) ** 0.5
         layer[-1] += 0.2
-    network.drop_anchors()
+    drop_anchors(network.planes)
     return network, random
 
 

@@ -1,31 +1,13 @@
-"""What a script needs to add a model or a rehearsal scheme of its own."""
+"""Offering a script's own model or rehearsal scheme to experiments."""
 
 import inspect
 import re
 from typing import Any, TypeVar
 
 from forgetlab_engine.errors import ForgetlabError
-from forgetlab_engine.models import MODELS, Model, ModelSettings
-from forgetlab_engine.patterns import PatternSet, Shape
-from forgetlab_engine.randomness import Purpose
-from forgetlab_engine.rehearsal import REHEARSALS, Bout, Learner, Memory, Rehearsal
-from forgetlab_engine.rehearsal.scheme import BatchRehearsal
-from forgetlab_engine.settings import Part, Registry, setting
-
-__all__ = [
-    "BatchRehearsal",
-    "Bout",
-    "Learner",
-    "Memory",
-    "Model",
-    "ModelSettings",
-    "PatternSet",
-    "Purpose",
-    "Rehearsal",
-    "Shape",
-    "register",
-    "setting",
-]
+from forgetlab_engine.models import MODELS, ModelSettings
+from forgetlab_engine.rehearsal import REHEARSALS, Rehearsal
+from forgetlab_engine.settings import Part, Registry
 
 P = TypeVar("P", bound=Part)
 

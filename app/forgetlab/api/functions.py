@@ -1,4 +1,4 @@
-"""Experiments and their results from Python. Only `open_window` needs Qt or a display."""
+"""Loading, running and saving experiments from Python."""
 
 import warnings
 from collections.abc import Iterable, Mapping

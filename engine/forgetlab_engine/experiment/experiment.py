@@ -8,13 +8,7 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
-from pydantic import (
-    Field,
-    PrivateAttr,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from forgetlab_engine import limits
 from forgetlab_engine.errors import SettingError, UnknownSetting, suggest

@@ -12,14 +12,7 @@ from forgetlab_engine.patterns.syllables import Syllables
 from forgetlab_engine.settings import Registry
 
 PATTERN_SOURCES: Registry[PatternSource] = Registry(
-    "patterns",
-    RandomAssociations,
-    Syllables,
-    PairedLists,
-    Arithmetic,
-    SixTypes,
-    Prototypes,
-    Digits,
+    "patterns", RandomAssociations, Syllables, PairedLists, Arithmetic, SixTypes, Prototypes, Digits
 )
 
 __all__ = ["PATTERN_SOURCES", "PatternSet", "PatternSource", "Shape", "Slot"]

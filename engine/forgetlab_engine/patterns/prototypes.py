@@ -80,8 +80,8 @@ class Prototypes(DrawnPatterns):
             self._distinct_copies(random, prototypes[category]).astype(np.float32),
             targets.astype(np.float32),
             names=[
-                f"{list_names[category_number // self.categories]}-{category_number % self.categories + 1}.{number + 1}"
-                for category_number, number in zip(category, member, strict=True)
+                f"{list_names[of // self.categories]}-{of % self.categories + 1}.{number + 1}"
+                for of, number in zip(category, member, strict=True)
             ],
             lists=np.where(member < each, category // self.categories, HELD_OUT),
             list_names=list_names,

@@ -16,14 +16,8 @@ from forgetlab_engine.protocols.protocol import (
     SinglePassProtocol,
     Track,
 )
-from forgetlab_engine.protocols.readings import (
-    code_overlap,
-    unseen_accuracy,
-)
-from forgetlab_engine.protocols.tracks import (
-    in_list_order,
-    pattern_tracks,
-)
+from forgetlab_engine.protocols.readings import code_overlap, unseen_accuracy
+from forgetlab_engine.protocols.tracks import in_list_order, pattern_tracks
 from forgetlab_engine.randomness import Purpose, Streams
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.rehearsal.scheme import NoRehearsal

@@ -27,10 +27,7 @@ from forgetlab_engine.protocols.readings import (
     unseen_accuracy,
 )
 from forgetlab_engine.protocols.savings import relearning_readings
-from forgetlab_engine.protocols.tracks import (
-    in_list_order,
-    pattern_tracks,
-)
+from forgetlab_engine.protocols.tracks import in_list_order, pattern_tracks
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.settings import setting

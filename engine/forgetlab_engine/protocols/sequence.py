@@ -33,11 +33,7 @@ from forgetlab_engine.protocols.readings import (
     unseen_accuracy,
 )
 from forgetlab_engine.protocols.savings import relearning_readings
-from forgetlab_engine.protocols.tracks import (
-    in_list_order,
-    unseen_tracks,
-    unshared_tracks,
-)
+from forgetlab_engine.protocols.tracks import in_list_order, unseen_tracks, unshared_tracks
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.settings import When, setting

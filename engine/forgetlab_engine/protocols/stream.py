@@ -27,9 +27,7 @@ from forgetlab_engine.protocols.readings import (
     training_effort,
     unseen_accuracy,
 )
-from forgetlab_engine.protocols.tracks import (
-    pattern_tracks,
-)
+from forgetlab_engine.protocols.tracks import pattern_tracks
 from forgetlab_engine.randomness import Purpose, Streams
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.settings import When, setting

@@ -76,6 +76,3 @@ class SourceTable:
     @property
     def roles(self) -> tuple[Role, ...]:
         return tuple(column.role for column in self.columns)
-
-    def preview(self, rows: int = 20) -> list[list[str]]:
-        return [[one.cell(row) for one in self.columns] for row in range(min(rows, len(self)))]

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryFile
 
-from forgetlab_engine.disk import replacing, reporting
+from forgetlab_engine.disk import check_writable_folder, replacing, reporting
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.reproduction.claims import Source, load_sources
 from forgetlab_engine.reproduction.findings import examine
@@ -36,8 +35,8 @@ def reproduce(
 
     path, sources = folder / REPORT, load_sources() if sources is None else sources
     with reporting("write to", folder):
+        check_writable_folder(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
         if path.exists() and SIGNATURE.encode() not in path.read_bytes():
             raise ForgetlabError(f"{path} is not a report of ours. Choose another folder.")
     planned = [source.experiments(seed, runs) for source in sources]

@@ -13,27 +13,14 @@ from forgetlab_engine.results.curve_charts import curves_chart
 from forgetlab_engine.results.declared_charts import declared_charts, draw, undrawn_charts
 from forgetlab_engine.results.matrix_chart import matrix_chart
 from forgetlab_engine.study import Study
+from forgetlab_engine.study.entries import LabelledStudy as LabelledStudy
 from forgetlab_engine.study.entries import (
-    LabelledStudy,
     Studies,
     baseline_pairs,
     entries_of,
     find_measure,
     leading_measures,
 )
-
-__all__ = [
-    "LabelledStudy",
-    "curves_chart",
-    "declared_charts",
-    "difference_chart",
-    "entries_of",
-    "matrix_chart",
-    "measure_chart",
-    "scatter_chart",
-    "standard_charts",
-    "survival_chart",
-]
 
 
 def standard_charts(study: Study, *, curves: bool = True) -> list[Chart]:

@@ -53,13 +53,8 @@ class Journal:
                 study.credits.append(Credit(versions, variant, records.runs[new]))
 
     def has_more_than(self, study: Study) -> bool:
-        held = [set(study.runs(n).tolist()) for n in range(len(study.experiment.variants))]
-        with reporting("read", self._path):
-            return any(
-                not held[variant].issuperset(records.runs.tolist())
-                for _, batches in self._entries()
-                for variant, _, records in batches
-            )
+        self.recover(fuller := study.copy())
+        return fuller.finished > study.finished
 
     def add(self, credit: Credit, records: Records) -> None:
         self._waiting.setdefault((credit.variant, credit.versions), []).append(records)

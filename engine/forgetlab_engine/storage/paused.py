@@ -8,13 +8,7 @@ from forgetlab_engine.playback.playback import Paused, PausedRun
 from forgetlab_engine.rehearsal import Bout
 from forgetlab_engine.simulation import Moment, RunState
 from forgetlab_engine.storage.entries import patterns_entry, patterns_from
-from forgetlab_engine.storage.fields import (
-    BOUT,
-    MEASURE,
-    MEMORY,
-    PROGRESS,
-    RUN_STATE,
-)
+from forgetlab_engine.storage.fields import BOUT, MEASURE, MEMORY, PROGRESS, RUN_STATE
 
 _HISTORY = {"errors": "errors", "means": "means", "alike": "overlap"}
 

@@ -96,11 +96,11 @@ def dask_executor(address: str) -> Iterator[ClusterExecutor]:
         yield ClusterExecutor(client, address)
 
 
-def _itself(value: Any) -> Any:
-    return value
-
-
 def _no_workers(address: str) -> ForgetlabError:
     return ForgetlabError(
         f"The Dask scheduler at {address} has no workers. Start some with `dask worker {address}`."
     )
+
+
+def _itself(value: Any) -> Any:
+    return value

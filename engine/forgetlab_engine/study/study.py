@@ -204,8 +204,7 @@ class Study:
         return paper_named(self.experiment.paper).values_for(setup)
 
     def describe_failure(self, failure: Failure) -> str:
-        variant = self.experiment.variants[failure.variant]
-        where = ", ".join([variant.condition, *(f"{k}={v}" for k, v in variant.swept.items())])
+        where = self.experiment.variants[failure.variant].name
         return f"Run {failure.run} of {where} (seed {self.experiment.seed}): {failure.message}"
 
     def _check_size(self, runs: int) -> None:

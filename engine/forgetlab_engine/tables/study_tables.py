@@ -11,12 +11,7 @@ from forgetlab_engine.measures.scoring import CURVE_KINDS
 from forgetlab_engine.study import Records, Study
 from forgetlab_engine.study.entries import Studies, baseline_pairs, labelled
 from forgetlab_engine.study.shortfalls import Counts, counts
-from forgetlab_engine.tables.writing import (
-    BLOCK_ROWS,
-    Block,
-    BlockRows,
-    Coded,
-)
+from forgetlab_engine.tables.writing import BLOCK_ROWS, Block, BlockRows, Coded
 
 
 def lead_cells(study: Study, variant: int, keys: Iterable[str]) -> list[Any]:

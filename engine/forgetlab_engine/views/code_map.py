@@ -22,12 +22,7 @@ from forgetlab_engine.charts.chart import (
 )
 from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.playback.watched_run import WatchedRun
-from forgetlab_engine.views.parts import (
-    item_points,
-    ring,
-    sharing_axes,
-    with_activation_notes,
-)
+from forgetlab_engine.views.parts import item_points, ring, sharing_axes, with_activation_notes
 
 _TURNS = 12
 _STEPS = 5

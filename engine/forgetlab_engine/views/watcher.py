@@ -90,9 +90,6 @@ class Watcher:
             axis = self.playback.axis
             self._head_for(axis.moment_of(was) if was else axis.end, seconds=_SECONDS_TO_CATCH_UP)
 
-    def resume(self, experiment: Experiment, paused: Paused) -> None:
-        self.load(experiment.changed({"watch.run": paused.run}), paused=paused)
-
     def show_other_runs(self, sample: Study) -> None:
         self.scene.other_runs = sample
         self.scene.spreads = spread.spreads(sample, self.playback.axis)

@@ -62,10 +62,7 @@ class ExportMenu(QMenu):
         self._player.pause()
         style, current, frame = remembered_style(), self._study_list.current, self._player.frame
         if self._results.isVisible() and current:
-            study, charts = (
-                self._results.as_shown(current.study),
-                self._results.charts(),
-            )
+            study, charts = (self._results.as_shown(current.study), self._results.charts())
             if target := self._ask_folder(study.experiment.name):
                 self._write(
                     target,

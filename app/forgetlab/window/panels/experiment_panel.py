@@ -3,8 +3,8 @@
 from typing import Any
 
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import QEvent, QSize, Qt, QVariantAnimation, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QSizePolicy, QWidget
 
 from forgetlab.window.panels.conditions import ConditionsEditor
@@ -15,7 +15,7 @@ from forgetlab.window.panels.marks import LEGEND, lock_for, mark_for
 from forgetlab.window.panels.pattern_buttons import PatternButtons
 from forgetlab.window.panels.preset_chooser import PresetChooser
 from forgetlab.window.panels.row import FieldRow, FieldState, Mark
-from forgetlab.window.widgets.basic import Note, chain_tabs, column, heading
+from forgetlab.window.widgets.basic import Note, chain_tabs, column, heading, point_at
 from forgetlab.window.widgets.text import tooltip
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.published import paper_named
@@ -23,7 +23,6 @@ from forgetlab_engine.experiment.variants import SECTIONS
 from forgetlab_engine.patterns import PATTERN_SOURCES
 
 _CHANCE = "chance"
-_HIGHLIGHT_MS = 1600
 _LAYOUT_DEPTH = 8
 
 
@@ -31,45 +30,6 @@ class _Section(FieldList):
     def make_row(self, key: str, declared: FieldInfo) -> FieldRow:
         # The section's heading is its kind's label.
         return FieldRow(key, declared, labelled=not key.endswith(".kind"))
-
-
-class _Page(QWidget):
-    """What scrolls. It can glow for a moment behind one of its children."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.highlighted: QWidget | None = None
-        self._glow = QVariantAnimation(self)
-        self._glow.setDuration(_HIGHLIGHT_MS)
-        self._glow.setStartValue(0.35)
-        self._glow.setKeyValueAt(0.6, 0.35)
-        self._glow.setEndValue(0.0)
-        self._glow.valueChanged.connect(self._repaint)
-        self._glow.finished.connect(self.stop_highlight)
-
-    def highlight(self, widget: QWidget) -> None:
-        self.stop_highlight()
-        self.highlighted = widget
-        self._glow.start()
-
-    def stop_highlight(self) -> None:
-        self._glow.stop()
-        self.highlighted = None
-        self.update()
-
-    def _repaint(self) -> None:
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if widget := self.highlighted:
-            color = self.palette().highlight().color()
-            color.setAlphaF(self._glow.currentValue())
-            area = widget.rect().translated(widget.mapTo(self, widget.rect().topLeft()))
-            with QPainter(self) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(color)
-                painter.drawRoundedRect(area.adjusted(-4, -1, 4, 1), 4, 4)
 
 
 def _rule() -> QFrame:
@@ -97,7 +57,7 @@ class ExperimentPanel(QWidget):
         self.legend = Note(LEGEND, "muted")
         self.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
-        self.page = _Page()
+        self.page = QWidget()
         self.page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._stack = column(self.page)
         for widget in (self.presets, _rule(), self.conditions):
@@ -194,7 +154,7 @@ class ExperimentPanel(QWidget):
         centre = area.mapTo(self.page, area.rect().center())
         margin = area.height() // 2 + 3 * self.fontMetrics().height()
         self.scroll_area.ensureVisible(0, centre.y(), 0, margin)
-        self.page.highlight(area)
+        point_at(area)
         return True
 
     def _follow_lock(self, key: str) -> None:
@@ -239,7 +199,6 @@ class ExperimentPanel(QWidget):
             self.edited.emit(self._announced, words or self._draft.words_for(taken))
 
     def _rearranged(self) -> None:
-        self.page.stop_highlight()
         self._are_tabs_stale = True
         self._chain_tabs()
 

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QPalette, QResizeEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QToolButton, QToolTip, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QToolTip, QVBoxLayout, QWidget
 
 from forgetlab.window.plots.canvas import ChartCanvas
 from forgetlab.window.plots.legend import Legend
+from forgetlab.window.widgets.basic import IconButton
 from forgetlab.window.widgets.text import plain_label, tooltip
-from forgetlab.window.widgets.theme import icon
 from forgetlab_engine.charts.chart import Chart
 from forgetlab_engine.charts.picking import Pick
 
@@ -30,18 +30,11 @@ class ChartPane(QFrame):
         self._nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._nothing.setForegroundRole(QPalette.ColorRole.PlaceholderText)
         self._nothing.hide()
-        self._help, self.export_button = QToolButton(), QToolButton()
-        for button, name in (
-            (self._help, "How to read this plot"),
-            (self.export_button, "Export this plot"),
-        ):
-            button.setAutoRaise(True)
-            button.setAccessibleName(name)
-            button.setToolTip(name)
+        self._help = IconButton("help-circle-outline", "How to read this plot")
+        self.export_button = IconButton("tray-arrow-down", "Export this plot")
         self._help.clicked.connect(self._explain)
         self.export_button.clicked.connect(self._ask_export)
         self.canvas.hovered.connect(self._describe)
-        self._set_icons()
 
         self._chooser, self._header = chooser, QGridLayout()
         self._header.setContentsMargins(4, 3, 2, 0)
@@ -89,15 +82,6 @@ class ChartPane(QFrame):
             self._legend_is_below = below
             self._header.removeWidget(self._legend)
             self._header.addWidget(self._legend, *((1, 0, 1, 5) if below else (0, 2, 1, 1)))
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self._set_icons()
-        super().changeEvent(event)
-
-    def _set_icons(self) -> None:
-        self._help.setIcon(icon("help-circle-outline"))
-        self.export_button.setIcon(icon("tray-arrow-down"))
 
     def _ask_export(self) -> None:
         if self.chart:

@@ -2,18 +2,17 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtWidgets import QFrame, QToolButton, QWidget
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from forgetlab.window.shell.parts import Parts
 from forgetlab.window.watch.worker import Command
 from forgetlab.window.widgets import dialogs
+from forgetlab.window.widgets.basic import point_at
 from forgetlab_engine.errors import ForgetlabError, suggest
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.lessons.lesson import Cue
 from forgetlab_engine.views.watcher import Watcher
-
-_POINTING_MILLISECONDS = 2500
 
 
 class Director(QObject):
@@ -86,7 +85,7 @@ class Director(QObject):
             "teach": buttons[window.workspace.page_actions[window.by_hand]],
         }
         if name in targets:
-            _outline(targets[name])
+            point_at(targets[name])
             return
         window.workspace.panel_action.setChecked(True)
         if not window.panel.reveal(name):
@@ -104,12 +103,3 @@ def _work_in(experiment: Experiment) -> set[str]:
         experiment.patterns.digest,
     ]
     return {repr(one) for one in made if one}
-
-
-def _outline(widget: QWidget) -> None:
-    frame = QFrame(widget)
-    frame.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-    frame.setStyleSheet("border: 3px solid palette(highlight); border-radius: 4px;")
-    frame.setGeometry(widget.rect())
-    frame.show()
-    QTimer.singleShot(_POINTING_MILLISECONDS, frame, frame.deleteLater)

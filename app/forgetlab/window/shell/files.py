@@ -132,11 +132,7 @@ class Files(QObject):
         def write(watch: Paused | None) -> None:
             self._write(SavedResult.of(experiment, self._study_list.copies(), watch), path, then)
 
-        self._player.do(
-            Command(Watcher.paused),
-            writing.ending(write),
-            writing.ending(self._fail),
-        )
+        self._player.do(Command(Watcher.paused), writing.ending(write), writing.ending(self._fail))
 
     def may_close(self) -> bool:
         """If the user chooses to save studies, the window closes itself once they are written."""

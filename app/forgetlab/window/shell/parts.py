@@ -1,8 +1,6 @@
 """The parts of the main window."""
 
-from PySide6.QtWidgets import (
-    QMainWindow,
-)
+from PySide6.QtWidgets import QMainWindow
 
 from forgetlab.window.document import Document
 from forgetlab.window.exporting.menu import ExportMenu

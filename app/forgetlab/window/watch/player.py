@@ -94,7 +94,9 @@ class Player(QObject):
         self._replace_run(Command(Watcher.load, experiment, keep_place=keep_place))
 
     def resume(self, experiment: Experiment, saved: Paused) -> None:
-        self._replace_run(Command(Watcher.resume, experiment, saved))
+        self._replace_run(
+            Command(Watcher.load, experiment.changed({"watch.run": saved.run}), paused=saved)
+        )
 
     def play(self, *, one_phase: bool = False) -> None:
         at_end = self.frame and self.frame.finished and not self._queue and not self._stale

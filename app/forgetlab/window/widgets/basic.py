@@ -5,15 +5,24 @@ from itertools import pairwise
 from typing import Literal
 
 import qtawesome
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QPalette
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from forgetlab.window.widgets.text import tooltip
 from forgetlab.window.widgets.theme import is_dark
 from forgetlab_engine.charts.palette import DARK, LIGHT
 
 Tone = Literal["plain", "muted", "alert"]
+_POINTING_MILLISECONDS = 2500
 RESTYLING = (QEvent.Type.PaletteChange, QEvent.Type.FontChange)
 
 
@@ -151,17 +160,13 @@ class Fold(QWidget):
         self.body.hide()
         self.button.clicked.connect(self._toggle)
 
-    @property
-    def is_open(self) -> bool:
-        return not self.body.isHidden()
-
     def set_open(self, is_open: bool) -> None:
         self.body.setVisible(is_open)
         self.button.set_icon("chevron-down" if is_open else "chevron-right")
         self.button.setAccessibleDescription("Unfolded" if is_open else "Folded")
 
     def _toggle(self) -> None:
-        self.set_open(not self.is_open)
+        self.set_open(self.body.isHidden())
 
 
 def heading(title: str, *buttons: QWidget) -> QHBoxLayout:
@@ -171,3 +176,12 @@ def heading(title: str, *buttons: QWidget) -> QHBoxLayout:
     for button in buttons:
         layout.addWidget(button)
     return layout
+
+
+def point_at(widget: QWidget) -> None:
+    frame = QFrame(widget)
+    frame.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    frame.setStyleSheet("border: 3px solid palette(highlight); border-radius: 4px;")
+    frame.setGeometry(widget.rect())
+    frame.show()
+    QTimer.singleShot(_POINTING_MILLISECONDS, frame, frame.deleteLater)

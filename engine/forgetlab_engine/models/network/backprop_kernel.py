@@ -10,15 +10,7 @@ import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices
 from forgetlab_engine.kernels.compiler import called, inlined, kernel
-from forgetlab_engine.kernels.lanes import (
-    WIDTH,
-    Pointer,
-    filled,
-    load,
-    pointer,
-    store,
-    total,
-)
+from forgetlab_engine.kernels.lanes import WIDTH, Pointer, filled, load, pointer, store, total
 from forgetlab_engine.models.network.fast.backward_kernel import (
     MOMENTUM,
     RATE,
@@ -39,11 +31,7 @@ from forgetlab_engine.models.network.fast.layers_kernel import (
     row_of,
     without_padding,
 )
-from forgetlab_engine.models.network.sharpening_kernel import (
-    BIAS_ON,
-    SHARP_NODES,
-    steer_code,
-)
+from forgetlab_engine.models.network.sharpening_kernel import BIAS_ON, SHARP_NODES, steer_code
 
 
 @inlined

@@ -28,11 +28,7 @@ from forgetlab_engine.kernels.lanes import (
     shifted,
     store,
 )
-from forgetlab_engine.models.network.fast.backward_kernel import (
-    MOMENTUM,
-    Step,
-    backward,
-)
+from forgetlab_engine.models.network.fast.backward_kernel import MOMENTUM, Step, backward
 from forgetlab_engine.models.network.fast.layers_kernel import (
     CHANGES,
     UNKEPT_CHANGES,
