@@ -16,6 +16,7 @@ from typing import BinaryIO
 from zlib import crc32
 
 import psutil
+from platformdirs import user_state_path
 
 from forgetlab_engine import limits
 from forgetlab_engine.errors import ForgetlabError
@@ -118,3 +119,8 @@ def _clear_partials(folder: Path) -> None:
         if writer and not psutil.pid_exists(int(writer[1])):
             with suppress(OSError):
                 path.unlink()
+
+
+def state_folder() -> Path:
+    """Where the error log and the copies of unsaved work are kept."""
+    return user_state_path("forgetlab", appauthor=False)

@@ -23,7 +23,7 @@ def open_window(qtbot, tmp_path, monkeypatch):
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "user"))
     monkeypatch.setattr(
-        "forgetlab.window.state_folder.user_state_path", lambda *_, **__: tmp_path / "state"
+        "forgetlab_engine.disk.user_state_path", lambda *_, **__: tmp_path / "state"
     )
     windows, threads = [], set(threading.enumerate())
     font, palette = QApplication.font(), QApplication.palette()

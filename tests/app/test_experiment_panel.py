@@ -10,6 +10,7 @@ from forgetlab_engine.experiment.variants import setting_keys
 from forgetlab_engine.models import MODELS
 from forgetlab_engine.models.network.network import Backprop
 from forgetlab_engine.settings import setting
+from forgetlab_resources import presets
 
 PAPERS = ["french-1991", "gray-wiles-1996"]
 
@@ -88,16 +89,13 @@ def test_presets_show_by_name_beside_an_experiment_that_is_none(qtbot):
     assert panel.presets.box.findText("<b>Mine</b>") < 0
 
 
-def test_the_preset_menu_leads_with_the_two_papers_and_keeps_families_together(french):
+def test_the_preset_menu_leads_with_the_two_papers_and_offers_every_preset(french):
     box = french.panel.presets.box
     box.showPopup()
     box.menu.close()
-    menus = {entry.text(): entry.menu() for entry in box.menu.actions()}
-    assert list(menus)[:2] == ["French 1991", "Gray && Wiles 1996"]
-    assert menus["French 1991"].actions()[0] is box.entries["french-1991"]
-    for key in "split-digits", "permuted-digits", "digits-rates":
-        assert box.entries[key] in menus["Digits"].actions()
-    assert box.entries["split-digits"].text().startswith("Split digits")
+    papers = box.menu.actions()[0].menu().actions()
+    assert papers == [box.entries["french-1991"], box.entries["gray-wiles-1996"]]
+    assert box.entries.keys() == presets().keys()
 
 
 def test_a_newly_registered_kind_gets_its_form(qtbot, monkeypatch):
@@ -124,7 +122,7 @@ def test_every_control_can_be_revealed_whole_and_has_a_name(qtbot, preset, point
         assert panel.reveal(key), key
         QApplication.processEvents()
         control = QApplication.focusWidget()
-        assert panel.page.highlighted.isAncestorOf(control) and control.accessibleName(), key
+        assert control.accessibleName(), key
         assert view.rect().contains(control.rect().translated(control.mapTo(view, QPoint()))), key
     assert panel.width() == 290 and not panel.reveal("model.nothing") and not session.words
 

@@ -110,12 +110,13 @@ def test_a_bad_value_stays_as_typed_until_escape(form, qtbot, key, text):
     assert (row.editor.text(), form.is_valid, row.message.isVisible()) == (before, True, False)
 
 
-def test_a_refused_edit_waits_without_blocking_others(form):
+def test_a_refused_edit_blocks_no_other(form):
     rows = form.fields.rows
     enter(rows["margin"], "2")
     enter(rows["dots"], "72")
     assert form.settings == Page(dots=72)
     enter(rows["width"], "3")
+    enter(rows["margin"], "2.0")
     assert form.settings == Page(dots=72, margin=2, width=3) and form.is_valid
 
 

@@ -44,15 +44,13 @@ def taught(qtbot, open_window):
 
 
 def old_error(watcher):
-    return watcher.playback.watched_runs[0].run.scores().error[:11].mean()
+    return watcher.playback.runs[0].run.scores().error[:11].mean()
 
 
 def test_an_item_clicked_in_one_view_is_selected_in_all(qtbot, open_window):
     window = open_window(watch__run=1)
     canvas = window.watch.panes[2].canvas
-    y = ask_worker(
-        qtbot, window, lambda watcher: watcher.playback.watched_runs[0].blocks[0].centres()[4]
-    )
+    y = ask_worker(qtbot, window, lambda watcher: watcher.playback.runs[0].blocks[0].centres()[4])
     qtbot.mouseClick(canvas.viewport(), LEFT, pos=position_of(canvas, 1, 3, y))
     settle(qtbot, window)
     assert window.inspector.isVisible()
@@ -120,9 +118,7 @@ def test_teaching_by_hand_harms_the_rest_and_replays_from_the_file(qtbot, taught
     settle(qtbot, window)
     assert window.player.frame.narration.when.startswith("Relearn A3")
     assert "afresh" in window.watch.narrator.text() or "not quite" in window.watch.narrator.text()
-    cycles = ask_worker(
-        qtbot, window, lambda w: w.playback.watched_runs[0].run.reading("hand2_cycles")
-    )
+    cycles = ask_worker(qtbot, window, lambda w: w.playback.runs[0].run.reading("hand2_cycles"))
 
     save_experiment(window.document.experiment, tmp_path / "by-hand.toml")
     replayed = forgetlab.run(tmp_path / "by-hand.toml", runs=1, only="k0")
@@ -217,9 +213,7 @@ def test_the_weights_of_the_moment_shown_are_exported(qtbot, taught, monkeypatch
     taught.exports.aboutToShow.emit()
     next(one for one in taught.exports.actions() if one.text() == "The &weights…").trigger()
     settle(qtbot, taught)
-    shown = ask_worker(
-        qtbot, taught, lambda w: w.playback.watched_runs[1].run.model.weights()[0][:-1]
-    )
+    shown = ask_worker(qtbot, taught, lambda w: w.playback.runs[1].run.model.weights()[0][:-1])
     with np.load(tmp_path / "weights.npz") as saved:
         assert any(np.array_equal(array[: len(shown)], shown) for array in saved.values())
 

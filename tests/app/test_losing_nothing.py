@@ -24,14 +24,14 @@ Button = QMessageBox.StandardButton
 SMALL = load_experiment("french-1991").only(["k0"]).changed({"runs": 2, "watch.run": 1})
 CRASH = """
 import os, sys, pathlib
-import forgetlab.window.state_folder
+import forgetlab_engine.disk, forgetlab.window.shell.recovery
 from PySide6.QtCore import QTimer
 from forgetlab.window.startup.application import create_application
 from forgetlab.window.main_window import MainWindow
 from forgetlab_engine.storage.archive import open_target
 
 state = pathlib.Path(sys.argv[1])
-forgetlab.window.state_folder.user_state_path = lambda *_, **__: state
+forgetlab_engine.disk.user_state_path = lambda *_, **__: state
 forgetlab.window.shell.recovery._MILLISECONDS = 50
 application = create_application()
 saved = open_target("french-1991")
@@ -157,14 +157,12 @@ def test_our_own_fault_is_logged_shown_once_and_keeps_the_work(qtbot, open_windo
 def test_a_saved_run_that_replays_differently_says_so(qtbot, open_window, tmp_path, nudge):
     playback = Playback(SMALL, 1)
     playback.go_to(Moment(1, 5))
-    playback.watched_runs[0].run.model.weights()[0][0, 0] += nudge
+    playback.runs[0].run.model.weights()[0][0, 0] += nudge
     save_result(SavedResult(SMALL, None, playback.paused()), tmp_path / "run.forgetlab")
     window = open_window(tmp_path / "run.forgetlab")
     assert any("differs" in text for text in messages(window)) == bool(nudge)
-    shown = ask_worker(
-        qtbot, window, lambda w: w.playback.watched_runs[0].run.model.weights()[0][0, 0]
-    )
-    assert shown == playback.watched_runs[0].run.model.weights()[0][0, 0]
+    shown = ask_worker(qtbot, window, lambda w: w.playback.runs[0].run.model.weights()[0][0, 0])
+    assert shown == playback.runs[0].run.model.weights()[0][0, 0]
 
 
 @pytest.mark.parametrize("nudge", [0, 1])

@@ -82,7 +82,7 @@ def test_space_runs_from_number_fields_and_clicked_controls(qtbot, open_window):
     assert QApplication.focusWidget().text() == "8"
     fold = window.panel.sections["model"].fold
     qtbot.mouseClick(fold.button, LEFT)
-    assert fold.button.hasFocus() and space_runs(qtbot, window) and fold.is_open
+    assert fold.button.hasFocus() and space_runs(qtbot, window) and fold.body.isVisible()
     window.workspace.show_page(window.by_hand)
     window.by_hand.item.setFocus()
     qtbot.keyClicks(window.by_hand.item, "A3")
@@ -103,4 +103,4 @@ def test_space_belongs_to_typing_and_to_a_control_reached_by_tab(qtbot, open_win
     qtbot.keyClick(field, Key.Key_Tab)
     fold = window.panel.sections["patterns"].fold
     assert fold.button.hasFocus()
-    assert not space_runs(qtbot, window) and fold.is_open
+    assert not space_runs(qtbot, window) and fold.body.isVisible()

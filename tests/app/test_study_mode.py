@@ -24,7 +24,10 @@ CYCLES = "relearn_cycles"
 
 def rest(qtbot, window):
     results = window.study.results
-    qtbot.waitUntil(lambda: results.is_idle and not window.study_list.running, timeout=PATIENCE)
+    qtbot.waitUntil(
+        lambda: not (results._is_stale or results._is_building) and not window.study_list.running,
+        timeout=PATIENCE,
+    )
     settle(qtbot, window)
 
 
@@ -98,11 +101,9 @@ def test_a_clicked_run_replays_with_its_own_numbers(qtbot, window):
     assert not window.modes.is_study
     window.controls.speed.setValue(window.controls.speed.maximum())
     settle(qtbot, window)
-    watched_runs = ask_worker(qtbot, window, lambda watcher: watcher.playback.watched_runs)
-    assert [watched.condition for watched in watched_runs] == ["k0", "k2"]
-    replayed = {
-        measure.name: value for measure, value in watched_runs[1].run.state.readings.items()
-    }
+    runs = ask_worker(qtbot, window, lambda watcher: watcher.playback.runs)
+    assert [watched.condition for watched in runs] == ["k0", "k2"]
+    replayed = {measure.name: value for measure, value in runs[1].run.state.readings.items()}
     assert replayed["overlap"] == dots.y[1]
     recorded = {name: study.values(3, name)[1] for name in replayed}
     assert replayed == pytest.approx(recorded, rel=0, abs=0, nan_ok=True)
@@ -175,7 +176,7 @@ def test_failed_runs_are_named(qtbot, window):
     sweep(qtbot, window, 0, "model.learning_rate", "0.2, 100000")
     study = run(qtbot, window)
     assert study.finished >= 6
-    assert "model.learning_rate=100000.0 (seed 1)" in window.study.results.failures.text()
+    assert "model.learning_rate=100000 (seed 1)" in window.study.results.failures.text()
 
 
 def test_everything_is_exported_beside_what_is_there(qtbot, window, monkeypatch, tmp_path):
@@ -202,7 +203,7 @@ def test_watchs_views_are_exported_together(qtbot, open_window, monkeypatch, tmp
     window.exports.export_everything()
     settle(qtbot, window)
     assert load_result(tmp_path / "out" / "result.forgetlab").watch.run == 1
-    assert len(list((tmp_path / "out" / "figures").glob("*.svg"))) == 1
+    assert len(list((tmp_path / "out" / "figures").glob("*.svg"))) == 3
 
 
 def test_the_report_is_opened_when_it_is_made(qtbot, window, monkeypatch, tmp_path):

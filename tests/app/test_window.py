@@ -40,7 +40,7 @@ def type_setting(qtbot, window, key, text):
 def readings(watcher):
     return {
         (watched.condition, measure.name): value
-        for watched in watcher.playback.watched_runs
+        for watched in watcher.playback.runs
         for measure, value in watched.run.state.readings.items()
     }
 
@@ -166,11 +166,11 @@ def test_unsaved_changes_are_asked_about(qtbot, open_window, monkeypatch):
 
 def test_a_new_seed_plays_another_run(qtbot, open_window):
     window = open_window(watch__run=1)
-    first = ask_worker(qtbot, window, lambda w: w.playback.watched_runs[0].run.patterns.inputs)
+    first = ask_worker(qtbot, window, lambda w: w.playback.runs[0].run.patterns.inputs)
     press(qtbot, window, window.controls.new_seed)
     qtbot.waitUntil(lambda: window.player.frame.experiment.seed != 1)
     assert window.player.playing
-    second = ask_worker(qtbot, window, lambda w: w.playback.watched_runs[0].run.patterns.inputs)
+    second = ask_worker(qtbot, window, lambda w: w.playback.runs[0].run.patterns.inputs)
     assert (first != second).any()
 
 

@@ -33,7 +33,9 @@ def main():
         ticks.append(time.perf_counter())
         if len(ticks) % 25 == 1:
             sizes.append(resident_bytes())
-        if not window.study_list.running and window.study.results.is_idle:
+        if not window.study_list.running and not (
+            window.study.results._is_stale or window.study.results._is_building
+        ):
             application.exit()
 
     timer = QTimer(interval=10)

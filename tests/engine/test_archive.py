@@ -12,10 +12,9 @@ from hypothesis.extra import numpy as hnp
 from forgetlab_engine import limits
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.files import load_experiment, save_experiment
-from forgetlab_engine.simulation import Simulation
+from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.simulation.segments import Moment
 from forgetlab_engine.storage.archive import SavedResult, load_result, open_target, save_result
-from forgetlab_engine.storage.paused import state_entry, state_from
 from forgetlab_engine.study import Failure, Study, run_study
 
 EXPERIMENT = load_experiment("french-1991").only(["k0", "k2"]).changed({"runs": 3})
@@ -80,18 +79,28 @@ def test_a_study_comes_back_whole(study, tmp_path):
     assert run_study(loaded).runs(1).tolist() == [1, 2, 3, 5]
 
 
+def holding(value):
+    paused = Playback(EXPERIMENT, 1).paused()
+    paused.conditions[0].state.notes["value"] = value
+    return SavedResult(EXPERIMENT, None, paused)
+
+
 @given(PLAIN)
 def test_watch_data_comes_back_exactly(tmp_path_factory, value):
     path = tmp_path_factory.getbasetemp() / "watch.forgetlab"
-    save_result(SavedResult(EXPERIMENT, None, {"value": value}), path)
-    assert fingerprint(load_result(path).watch) == fingerprint({"value": value})
+    save_result(holding(value), path)
+    assert fingerprint(load_result(path).watch.conditions[0].state.notes) == fingerprint(
+        {"value": value}
+    )
 
 
 def test_a_paused_run_continues_from_the_file(study, tmp_path):
-    first, second = (Simulation(EXPERIMENT.variants[1].setup, EXPERIMENT.seed, 1) for _ in "12")
-    first.run_until(Moment(1, 7, 3))
-    save_result(SavedResult(EXPERIMENT, None, state_entry(first.snapshot())), tmp_path / "a")
-    second.restore(state_from(load_result(tmp_path / "a").watch))
+    first = Playback(EXPERIMENT, 1)
+    first.go_to(Moment(1, 7, 3))
+    save_result(SavedResult(EXPERIMENT, None, first.paused()), tmp_path / "a")
+    saved = load_result(tmp_path / "a").watch
+    assert saved.conditions[1].state.model["weights_2"].shape == (9, 8)
+    second = Playback.resumed(EXPERIMENT, saved).runs[1].run
     second.run_until()
     assert list(second.state.readings.values()) == study.records(1).values[0, :-1].tolist()
 
@@ -129,7 +138,7 @@ def test_pickled_and_misshapen_arrays_are_refused(saved, array):
 
 
 def test_too_much_is_neither_opened_nor_saved(saved, monkeypatch):
-    huge = SavedResult(EXPERIMENT, None, {"zeros": np.zeros(500_000)})
+    huge = holding(np.zeros(500_000))
     save_result(huge, saved.with_stem("huge"))
     monkeypatch.setattr(limits, "MAX_ARCHIVE_BYTES", 10**6)
     with pytest.raises(ForgetlabError, match="unpacks to 4 MB, and the limit is 1 MB"):

@@ -91,7 +91,7 @@ def test_a_step_follows_the_gradient_of_the_loss_and_the_penalty(activation, los
     network.end_task(teach(network, random)[0], lambda: None)
     inputs, targets = teach(network, random)
     # As for an item drawn by hand, the targets do not sum to 1.
-    row, target, state = inputs[0], 0.8 * targets[0], network.state
+    row, target, state = inputs[0], 0.8 * targets[0], network.planes
 
     def held():
         if penalty == "none":

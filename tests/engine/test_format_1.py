@@ -50,7 +50,7 @@ def test_the_studies_hold_their_numbers_and_the_unfinished_one_goes_on(path):
 def test_the_paused_run_holds_its_weights_and_goes_on_to_what_the_study_recorded(path):
     saved = load_result(path)
     playback = Playback.resumed(saved.experiment, saved.watch)
-    watched = playback.watched_runs[1]
+    watched = playback.runs[1]
     assert (playback.moment, watched.run.state.updates) == ((2, 9, 1), 22)
     weights = [0.49383848905563354, -0.19428282976150513, -0.4080387353897095, -0.06905051320791245]
     assert watched.run.model.weights()[1][0].tolist() == weights
@@ -100,7 +100,7 @@ def test_a_paused_run_of_each_kind_goes_on_to_what_its_study_recorded(name, tmp_
         playback = Playback.resumed(result.experiment, result.watch)
         assert 0 < playback.x < playback.axis.length
         playback.go_to(playback.axis.end)
-        for watched in playback.watched_runs:
+        for watched in playback.runs:
             variant = result.experiment.condition_names.index(watched.condition)
             if not result.experiment.sweep:
                 recorded = result.study.records(variant)

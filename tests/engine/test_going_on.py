@@ -115,17 +115,12 @@ def test_a_watched_run_keeps_its_patterns_when_they_are_drawn_differently(tmp_pa
     saved = load_result(tmp_path / RESULT).watch
     assert watched_run_differs(SMALL, saved, lambda: False)
     for _ in range(2):
-        second = Playback(SMALL, 1)
-        second.resume(saved)
+        second = Playback.resumed(SMALL, saved)
         saved = second.paused()
     second.go_to(Moment(0))
     second.go_to(second.axis.end)
-    np.testing.assert_equal(
-        second.watched_runs[1].patterns.inputs, first.watched_runs[1].patterns.inputs
-    )
-    np.testing.assert_equal(
-        second.watched_runs[1].run.model.weights(), first.watched_runs[1].run.model.weights()
-    )
+    np.testing.assert_equal(second.runs[1].patterns.inputs, first.runs[1].patterns.inputs)
+    np.testing.assert_equal(second.runs[1].run.model.weights(), first.runs[1].run.model.weights())
 
 
 def test_a_runs_share_counts_epochs_against_their_caps():

@@ -118,7 +118,7 @@ def test_every_view_builds(experiment_with, protocol):
     for share in 0, 1:
         advance(watcher, share)
         charts = watcher.frame(VIEWS, selected=1).charts
-        has_layers = bool(watcher.playback.watched_runs[0].run.model.weights())
+        has_layers = bool(watcher.playback.runs[0].run.model.weights())
         empty = [name for name, chart in charts.items() if not chart.panels]
         assert empty == ([] if has_layers else ["changes"])
         assert all(charts[name].panels for name in ("curves", "codes", "inside", "item"))
@@ -132,7 +132,7 @@ def test_a_paused_run_is_saved_and_goes_on(experiment_with, protocol, tmp_path):
     path = tmp_path / "paused.forgetlab"
     save_result(SavedResult(experiment, watch=first.playback.paused()), path)
     saved = load_result(path)
-    second.resume(saved.experiment, saved.watch)
+    second.load(saved.experiment, paused=saved.watch)
     assert second.playback.moment == first.playback.moment
     advance(second, 1)
-    assert_equal(outcome(second.playback.watched_runs[0].run), outcome(finished(experiment)))
+    assert_equal(outcome(second.playback.runs[0].run), outcome(finished(experiment)))

@@ -26,7 +26,7 @@ CASES = {
     "a stream with no exceptions": (
         {"patterns": SYLLABLES, "protocol": {"kind": "stream", "first_items": 1}},
         Moment(1, 3),
-        "item 3 of 23 | has been taught 3 new items. First batch: 1 of 1 correct.",
+        "item 3 of 23 | has been taught 3 items. First batch: 1 of 1 correct.",
         "now knows 1 of 1 item from its first batch, and 24 of 24 items in all.",
     ),
     "one list": (

@@ -183,7 +183,7 @@ def test_a_sweep_runs_on_processes_that_get_the_patterns_once(mine, monkeypatch)
     changes = {"runs": 4, "protocol.max_epochs": 5, "sweep.model.hidden_units": [2, 3]}
     experiment = load_experiment(mine).changed(changes)
     with LocalExecutor(1) as pool:
-        pool.share(experiment.patterns)
+        pool.share(experiment.variants[0].setup.patterns)
         pool.start_processes(runner.warm_up)
         wait(pool._warming)
         monkeypatch.setattr(OwnPatterns, "__getstate__", lambda _: pytest.fail("sent again"))

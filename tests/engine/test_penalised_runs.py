@@ -122,9 +122,9 @@ def test_a_run_rewinds_and_is_saved_exactly(protocol, penalty, tmp_path):
         advance(first, share)
     save_result(SavedResult(experiment, watch=first.playback.paused()), tmp_path / "a.forgetlab")
     saved = load_result(tmp_path / "a.forgetlab")
-    second.resume(saved.experiment, saved.watch)
+    second.load(saved.experiment, paused=saved.watch)
     advance(second, 1)
-    assert_equal(outcome(second.playback.watched_runs[0].run), outcome(finished(experiment)))
+    assert_equal(outcome(second.playback.runs[0].run), outcome(finished(experiment)))
 
 
 @every_penalty
@@ -177,7 +177,7 @@ def test_a_deep_network_learns_from_its_initial_weights_and_is_drawn(activation)
     watcher.load(with_model(DIGITS, deep))
     advance(watcher, 1)
     assert all(chart.panels for chart in watcher.frame(VIEWS, selected=1).charts.values())
-    readings = readings_of(watcher.playback.watched_runs[0].run)
+    readings = readings_of(watcher.playback.runs[0].run)
     assert readings["first_learning"] > 0.8
     assert 0 < readings["overlap"] < 1
     assert 0 < readings["similarity"] < 1

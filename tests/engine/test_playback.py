@@ -71,8 +71,8 @@ def undisturbed(toml):
 def assert_matches_study(playback):
     playback.go_to(END)
     study, _ = undisturbed(to_toml(playback.experiment))
-    for number, watched in enumerate(playback.watched_runs):
-        expected = study.records(number).select([playback.run - 1]).arrays()
+    for number, watched in enumerate(playback.runs):
+        expected = study.records(number).select([playback.run_number - 1]).arrays()
         for name, array in Records.of(watched.run).arrays().items():
             np.testing.assert_array_equal(array, expected[name], err_msg=name)
 
@@ -85,7 +85,7 @@ def test_moving_about_changes_neither_results_nor_history(experiment, hows):
     for how in hows:
         move(playback, how)
     assert_matches_study(playback)
-    for watched, other in zip(playback.watched_runs, straight.watched_runs, strict=True):
+    for watched, other in zip(playback.runs, straight.runs, strict=True):
         np.testing.assert_equal(watched.history, other.history)
 
 
@@ -96,7 +96,7 @@ def test_rewinding_gives_the_weights_of_that_moment(experiment, share):
     playback = Playback(experiment, 3)
     playback.go_to(END)
     move(playback, share)
-    for watched in playback.watched_runs:
+    for watched in playback.runs:
         fresh = Simulation(watched.run.setup, experiment.seed, 3)
         fresh.run_until(playback.moment)
         np.testing.assert_equal(watched.run.model.state, fresh.model.state)
@@ -109,7 +109,7 @@ def test_a_paused_run_is_saved_restored_and_continued_exactly(experiment, tmp_pa
         move(playback, how)
     save_result(SavedResult(experiment, None, playback.paused()), tmp_path / "paused.forgetlab")
     saved, watcher = load_result(tmp_path / "paused.forgetlab"), Watcher()
-    watcher.resume(saved.experiment, saved.watch)
+    watcher.load(saved.experiment, paused=saved.watch)
     assert watcher.playback.moment == playback.moment
     assert_matches_study(watcher.playback)
 
@@ -119,10 +119,10 @@ def test_steps_are_one_pattern_one_epoch_and_one_phase():
     trained = []
     for how in "pattern", "pattern", "epoch", "epoch":
         move(playback, how)
-        trained.append({watched.run.state.updates for watched in playback.watched_runs})
+        trained.append({watched.run.state.updates for watched in playback.runs})
     assert trained == [{1}, {2}, {11}, {22}]
     move(playback, "phase")
-    assert all(list(watched.run.state.items) == ["learn"] for watched in playback.watched_runs)
+    assert all(list(watched.run.state.items) == ["learn"] for watched in playback.runs)
 
 
 @every_experiment
@@ -137,7 +137,7 @@ def test_every_step_moves_on(experiment):
 
 
 def test_conditions_start_from_the_same_weights():
-    plain, sharpened = (watched.run.model.weights() for watched in Playback(FRENCH, 3).watched_runs)
+    plain, sharpened = (watched.run.model.weights() for watched in Playback(FRENCH, 3).runs)
     np.testing.assert_equal(plain, sharpened)
 
 

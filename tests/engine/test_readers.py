@@ -22,11 +22,9 @@ from forgetlab_engine.readers import (
     choose,
     describe_target_range,
     exact_csv,
-    exact_rows,
     find_conflicts,
     numeric_csv,
     read_file,
-    read_rows,
     read_text,
 )
 
@@ -223,8 +221,6 @@ def test_exact_tables_read_back(values, data):
         values, targets, tuple(names), lists, words[:1], picks - 1, words, (), slots, shape
     )
     assert contents(load("".join(exact_csv(patterns)))) == contents(patterns)
-    again = assemble([choose(read_rows(exact_rows(patterns)))]).patterns
-    assert contents(again) == contents(patterns)
     plain = load("".join(numeric_csv(patterns)))
     assert (plain.names, plain.targets.tolist()) == (patterns.names, targets.tolist())
 

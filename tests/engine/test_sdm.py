@@ -181,14 +181,14 @@ def test_watch_rewinds_and_resumes_from_the_log(logged):
         watcher.seek(share * watcher.playback.axis.length)
         while watcher.frame(VIEWS, 3).busy:
             pass
-        return watcher.playback.watched_runs[0].run.model.counters.copy()
+        return watcher.playback.runs[0].run.model.counters.copy()
 
     watcher, other = Watcher(), Watcher()
     watcher.load(experiment())
     middle, end = counters_at(watcher, 0.5), counters_at(watcher, 1)
     assert middle.any() and (middle != end).any()
     np.testing.assert_array_equal(counters_at(watcher, 0.5), middle)
-    other.resume(experiment(), watcher.playback.paused())
+    other.load(experiment(), paused=watcher.playback.paused())
     np.testing.assert_array_equal(counters_at(other, 1), end)
 
 
@@ -196,7 +196,7 @@ def test_the_view_and_the_measures_show_the_radius_used():
     watcher = Watcher()
     watcher.load(Experiment.parse({"model": {"kind": "sdm"}}))
     panel = watcher.frame(["inside"], 0).charts["inside"].panels[0]
-    run = watcher.playback.watched_runs[0].run
+    run = watcher.playback.runs[0].run
     assert "radius 1" in panel.title
     drawn = next(layer for layer in panel.layers if layer.label == "Active for the item")
     assert len(drawn.x) == run.codes(np.array([0])).sum()

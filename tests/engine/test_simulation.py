@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from forgetlab_engine.errors import DivergenceError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import load_experiment
+from forgetlab_engine.protocols.phases import Arrivals, Phase
 from forgetlab_engine.rehearsal import Bout, Rehearsal
 from forgetlab_engine.simulation import END, Intervention, Moment, Simulation, Stopped
 from forgetlab_engine.simulation.segments import curve_steps
@@ -147,12 +148,7 @@ def test_curve_points_change_no_result(name, points):
 
 @given(limit=st.integers(1, 3000), points=st.integers(2, 400), evenly=st.booleans())
 def test_curve_steps_rise_from_zero_to_the_cap(limit, points, evenly):
-    phase = replace(
-        Simulation(SEQUENCE.base, 1, 1).phases[0],
-        items=np.arange(limit),
-        limit=limit,
-        one_at_a_time=evenly,
-    )
+    phase = (Arrivals if evenly else Phase)("", "", "", np.arange(limit), limit, None)
     found = curve_steps(phase, points)
     assert (found[0], found[-1], len(found)) == (0, limit, min(points, limit + 1))
     assert (np.diff(found) > 0).all()

@@ -106,9 +106,9 @@ def test_curves_end_at_the_runs_own_errors():
 def test_weight_changes_count_from_the_mark():
     watcher = watching(FRENCH, 0.1)
     watcher.toggle_mark()
-    before = watcher.playback.watched_runs[0].run.model.weights()[0].copy()
+    before = watcher.playback.runs[0].run.model.weights()[0].copy()
     assert not any(len(links.x) for links in layers(chart_of(watcher, "changes").panels[0], Links))
-    after = seek(watcher, 0.5).playback.watched_runs[0].run.model.weights()[0]
+    after = seek(watcher, 0.5).playback.runs[0].run.model.weights()[0]
     rows = [row for row in chart_of(watcher, "changes").table().rows if row[:2] == ("k0", 1)]
     np.testing.assert_array_equal([row[-1] for row in rows], (after - before).ravel())
 
@@ -117,7 +117,7 @@ def test_the_most_active_units_are_marked_as_sharpened():
     watcher = watching(FRENCH, 0.3)
     panels = chart_of(watcher, "network", selected=4).panels
     plain, sharpened = (next(p for p in layers(panel, Points) if p.hollow) for panel in panels)
-    code = watcher.playback.watched_runs[1].run.codes(np.array([4]))[0]
+    code = watcher.playback.runs[1].run.codes(np.array([4]))[0]
     assert len(plain.y) == 0
     assert set((sharpened.y * 8).astype(int)) == set(code.argsort()[-2:])
 
@@ -125,15 +125,15 @@ def test_the_most_active_units_are_marked_as_sharpened():
 def test_a_click_on_a_row_picks_its_item():
     watcher = watching(FRENCH, 0.3)
     panel = chart_of(watcher, "codes").panels[0]
-    y = watcher.playback.watched_runs[0].blocks[0].centres()[6]
-    activation = watcher.playback.watched_runs[0].run.codes(np.array([6]))[0, 2]
+    y = watcher.playback.runs[0].blocks[0].centres()[6]
+    activation = watcher.playback.runs[0].run.codes(np.array([6]))[0, 2]
     assert pick(panel, 3, y, (0.01, 0.01)) == Pick(item=6, value=activation)
 
 
 def test_an_exception_not_yet_taught_is_said_with_the_wrong_vowel():
     watcher = watching(STREAM)
     watcher.playback.go_to(Moment(1))
-    run = watcher.playback.watched_runs[0].run
+    run = watcher.playback.runs[0].run
     later = run.plan.phases[1].items
     item = int(later[run.patterns.in_group("irregular")[later]][0])
     chart = chart_of(watcher, "item", item)
@@ -149,9 +149,9 @@ def test_the_batch_view_says_what_left_and_why():
     watcher = watching(STREAM, 1)
     recency, error = chart_of(watcher, "batch").panels
     assert recency.title.endswith("it was the oldest") and error.title.endswith("best learned")
-    for panel, watched in zip((recency, error), watcher.playback.watched_runs, strict=True):
+    for panel, watched in zip((recency, error), watcher.playback.runs, strict=True):
         held = watched.run.patterns.in_group("irregular")[watched.run.memory.batch].sum()
-        assert layers(panel, Span)[0].title == f"In the batch: 108, with {held} irregular"
+        assert layers(panel, Span)[0].title == f"In the batch: 108, with {held} exceptions"
 
 
 def test_the_map_is_steady_and_keeps_near_codes_near():
@@ -163,7 +163,7 @@ def test_the_map_is_steady_and_keeps_near_codes_near():
     before = places()
     watcher.step("pattern")
     assert abs(places() - before).max() < 0.1
-    watched = watcher.playback.watched_runs[0]
+    watched = watcher.playback.runs[0]
     codes = watched.run.codes(
         np.concatenate([watched.followed[block.rows] for block in watched.blocks])
     )
@@ -176,7 +176,7 @@ def test_the_map_is_steady_and_keeps_near_codes_near():
 
 def test_taught_exceptions_move_away_on_the_map():
     watcher = watching(STREAM)
-    run = watcher.playback.watched_runs[0].run
+    run = watcher.playback.runs[0].run
     odd, first = run.patterns.in_group("irregular"), run.patterns.mask(run.plan.phases[0].items)
 
     def heights():

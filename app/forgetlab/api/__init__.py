@@ -20,31 +20,3 @@ from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.randomness import Purpose
 from forgetlab_engine.rehearsal.scheme import BatchRehearsal, Bout, Learner, Memory, Rehearsal
 from forgetlab_engine.settings import setting
-
-__all__ = [
-    "BatchRehearsal",
-    "Bout",
-    "Experiment",
-    "ForgetlabError",
-    "Learner",
-    "Memory",
-    "Model",
-    "ModelSettings",
-    "PatternSet",
-    "Purpose",
-    "Rehearsal",
-    "Results",
-    "SettingError",
-    "Shape",
-    "load",
-    "open_results",
-    "open_window",
-    "patterns_from_arrays",
-    "presets",
-    "read_patterns",
-    "register",
-    "reproduce",
-    "run",
-    "save",
-    "setting",
-]

@@ -16,6 +16,7 @@ from forgetlab.cli.terminal import (
     SEED_OPTION,
     WORKERS_OPTION,
     exit_on_second_ctrl_c,
+    out_option,
     progress_bar,
 )
 from forgetlab_engine import __version__
@@ -83,13 +84,7 @@ def presets_command(name: str | None) -> None:
 
 
 @commands.command("reproduce")
-@click.option(
-    "--out",
-    required=True,
-    metavar="DIR",
-    type=click.Path(path_type=Path),
-    help="The folder for the report.",
-)
+@out_option(help="The folder for the report.")
 @click.option(
     "--runs", type=int, metavar="N", help="Runs of each condition, in place of each study's own."
 )

@@ -11,6 +11,8 @@ from forgetlab.cli.terminal import (
     RUNS_FAILED,
     SEED_OPTION,
     WORKERS_OPTION,
+    out_option,
+    path_option,
     progress_bar,
 )
 from forgetlab_engine.errors import ForgetlabError
@@ -22,13 +24,7 @@ if TYPE_CHECKING:
 
 @click.command("run")
 @click.argument("target")
-@click.option(
-    "--out",
-    required=True,
-    metavar="DIR",
-    type=click.Path(path_type=Path),
-    help="The folder for tables, figures and the saved result.",
-)
+@out_option(help="The folder for tables, figures and the saved result.")
 @click.option("--runs", type=int, metavar="N", help="Runs of each condition.")
 @SEED_OPTION
 @click.option(
@@ -50,18 +46,8 @@ if TYPE_CHECKING:
 )
 @click.option("--no-figures", is_flag=True, help="Draw no figures.")
 @click.option("--overwrite", is_flag=True, help="Replace other results in the folder.")
-@click.option(
-    "--weights",
-    metavar="FILE",
-    type=click.Path(path_type=Path),
-    help="Also write one run's final weights, as .csv or .npz.",
-)
-@click.option(
-    "--activations",
-    metavar="FILE",
-    type=click.Path(path_type=Path),
-    help="Also write that run's final activations for each item, as .csv or .npz.",
-)
+@path_option("--weights", help="Also write one run's final weights, as .csv or .npz.")
+@path_option("--activations", help="Also write its activations for each item, likewise.")
 @click.option("--of-run", type=int, default=1, metavar="N", help="Which run; by default the first.")
 def run_command(
     target: str,

@@ -7,6 +7,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -17,6 +19,10 @@ if TYPE_CHECKING:
 INTERRUPTED = 130
 _SECONDS_TO_FIRST_LINE = 5
 _SECONDS_BETWEEN_LINES = 30
+
+
+path_option = partial(click.option, metavar="FILE", type=click.Path(path_type=Path))
+out_option = partial(path_option, "--out", required=True, metavar="DIR")
 
 
 def exit_on_second_ctrl_c() -> None:

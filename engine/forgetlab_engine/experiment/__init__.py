@@ -2,5 +2,3 @@
 
 from forgetlab_engine.experiment.experiment import Experiment
 from forgetlab_engine.experiment.variants import Variant
-
-__all__ = ["Experiment", "Variant"]

@@ -13,7 +13,7 @@ from forgetlab_engine.disk import read_text, replacing, reporting
 from forgetlab_engine.errors import ForgetlabError, SettingError, suggest
 from forgetlab_engine.experiment.experiment import Experiment
 from forgetlab_engine.experiment.pattern_files import place_pattern_files
-from forgetlab_engine.experiment.reference_points import take_in_points
+from forgetlab_engine.experiment.reference_points import points_files, read_points
 from forgetlab_engine.experiment.repairs import NO_REPAIRS, Repairs
 from forgetlab_engine.experiment.rewriting import rewritten
 from forgetlab_resources import presets
@@ -63,7 +63,8 @@ def from_toml(text: str, folder: Path | None = None, repairs: Repairs = NO_REPAI
             "the file is empty. 'forgetlab presets NAME' prints one to start from."
         )
     if folder:
-        take_in_points(table, folder)
+        for figure, key in points_files(table):
+            figure[key] = read_points(folder / figure[key])
         place_pattern_files(table, folder)
     try:
         return Experiment.parse(table)

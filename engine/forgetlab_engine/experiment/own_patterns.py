@@ -12,8 +12,7 @@ from pydantic import Field, InstanceOf, model_validator
 
 from forgetlab_engine import limits
 from forgetlab_engine.errors import SettingError, UnknownSetting, suggest
-from forgetlab_engine.experiment.pattern_files import PatternFiles
-from forgetlab_engine.experiment.saving_patterns import exact_table
+from forgetlab_engine.experiment.pattern_files import PatternFiles, exact_table
 from forgetlab_engine.patterns.pattern_set import HELD_OUT, HELD_OUT_NAMES, UNGROUPED, PatternSet
 from forgetlab_engine.patterns.source import PatternSource, Shape
 from forgetlab_engine.randomness import Streams

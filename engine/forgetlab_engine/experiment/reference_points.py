@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -55,10 +56,10 @@ def read_points(path: Path) -> list[ReferencePoint]:
     return points
 
 
-def take_in_points(table: dict[str, Any], folder: Path) -> None:
-    """Replace each file of points that an experiment file names, so that it stands alone."""
+def points_files(table: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
+    """Each figure of an experiment file that names a file of points, with the key that does."""
     for figures in (value for key, value in table.items() if plain_key(key) == "figures"):
         for figure in figures if isinstance(figures, list) else [figures]:
             for key, value in figure.items() if isinstance(figure, dict) else ():
                 if plain_key(key) == "points" and isinstance(value, str):
-                    figure[key] = read_points(folder / value)
+                    yield figure, key

@@ -12,5 +12,3 @@ from forgetlab_engine.settings import Registry
 MODELS: Registry[ModelSettings] = Registry(
     "model", Backprop, SparseDistributedMemory, Alcove, LookupTable, MatrixModel, WinnersTakeAll
 )
-
-__all__ = ["MODELS", "Model", "ModelSettings"]

@@ -8,6 +8,7 @@ import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, State, copy_state
 from forgetlab_engine.errors import DivergenceError
+from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.patterns.scaling import Scaling, scaling_for
 from forgetlab_engine.randomness import Streams
@@ -90,6 +91,11 @@ class Model(ABC):
     activation_note = ""
     """For captions: how `codes` and `activations` were brought to between 0 and 1, if they were."""
 
+    is_slow = False
+    """Whether calls can take seconds, while snapshots cost next to nothing. It then calls `poll`
+    between short pieces of work. If that raises, the last snapshot is restored."""
+    poll: Callable[[], None] | None = None
+
     inside: ClassVar[str] = "layers"
     """Which drawing of the view 'Inside the model' suits it."""
 
@@ -160,6 +166,14 @@ class Model(ABC):
     def sharpened_units(self, inputs: Floats) -> list[Indices]:
         """For the first row of inputs, the units of each hidden layer that are pushed toward 1."""
         return []
+
+    def readings(self) -> dict[Measure, float]:
+        """Measures of the model itself, which are taken as a run ends."""
+        return {}
+
+    def predicted_bit_error(self, stored: int) -> float | None:
+        """By its theory, if it has one, for one read after this many random, independent pairs."""
+        return None
 
     def check_health(self) -> None:
         if not all(np.isfinite(array).all() for array in self.state.values()):

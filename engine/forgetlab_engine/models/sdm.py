@@ -11,7 +11,6 @@ from forgetlab_engine.arrays import Floats, Indices, State
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.models import sdm_kernel as kernel
-from forgetlab_engine.models.abilities import Interruptible, PredictsBitError, SelfReporting
 from forgetlab_engine.models.model import MOST_CODE_UNITS, Model, ModelSettings, checked_rows
 from forgetlab_engine.models.sdm_addresses import (
     Addresses,
@@ -145,7 +144,7 @@ class _Rows:
             self.rows = self._buffer[:total]
 
 
-class SparseMemory(Model, Interruptible, PredictsBitError, SelfReporting):
+class SparseMemory(Model):
     """A row of the log is a packed cue, the bits raised and the bits lowered.
 
     Restoring a large memory only swaps its log; the counters catch up when next they are used.

@@ -14,5 +14,3 @@ from forgetlab_engine.settings import Registry
 PATTERN_SOURCES: Registry[PatternSource] = Registry(
     "patterns", RandomAssociations, Syllables, PairedLists, Arithmetic, SixTypes, Prototypes, Digits
 )
-
-__all__ = ["PATTERN_SOURCES", "PatternSet", "PatternSource", "Shape", "Slot"]

@@ -22,36 +22,33 @@ class Narration(NamedTuple):
 
 def narrate(scene: Scene) -> Narration:
     playback = scene.playback
-    stretch, watched_runs = playback.axis.stretch_shown_at(playback.moment), playback.watched_runs
+    stretch, runs = playback.axis.stretch_shown_at(playback.moment), playback.runs
     if stretch is None or stretch.phase is None:
         story = playback.experiment.description or "Press Run to start teaching."
         return Narration(
-            "Ready",
-            story,
-            tuple((watched.label, "has learned nothing yet.") for watched in watched_runs),
+            "Ready", story, tuple((watched.label, "has learned nothing yet.") for watched in runs)
         )
     phase = stretch.phase
     if playback.finished and not phase.by_hand:
         ends = [
-            (watched.label, watched.run.setup.protocol.conclude(watched.run))
-            for watched in watched_runs
+            (watched.label, watched.run.setup.protocol.conclude(watched.run)) for watched in runs
         ]
         return Narration(
             "Finished",
             _verdict(scene, [end for _, end in ends]),
             tuple(
                 (label, end.sentence + _unlearned(watched.run))
-                for watched, (label, end) in zip(watched_runs, ends, strict=True)
+                for watched, (label, end) in zip(runs, ends, strict=True)
             ),
         )
-    step, tick = max(watched.run.position_in(phase) for watched in watched_runs)
+    step, tick = max(watched.run.position_in(phase) for watched in runs)
     step += tick > 0
     out_of = f" of {phase.most_steps:,}" if phase.even_steps else ""
     when = f"{phase.title}: {phase.unit} {step:,}{out_of}"
     return Narration(
         when,
         phase.story,
-        tuple((watched.label, _report(watched.run, phase.name)) for watched in watched_runs),
+        tuple((watched.label, _report(watched.run, phase.name)) for watched in runs),
     )
 
 
@@ -99,16 +96,12 @@ def _tally(run: Simulation, track: Track) -> str:
 
 def _verdict(scene: Scene, ends: list[Conclusion]) -> str:
     """Which condition did best in this one run, and how often it does."""
-    watched_runs, (_, claim, measure, sign) = scene.playback.watched_runs, ends[0]
-    merits = sign * np.array([watched.run.reading(measure) for watched in watched_runs])
-    if len(watched_runs) < 2 or len({end.claim for end in ends}) > 1 or np.isnan(merits).any():
+    runs, (_, claim, measure, sign) = scene.playback.runs, ends[0]
+    merits = sign * np.array([watched.run.reading(measure) for watched in runs])
+    if len(runs) < 2 or len({end.claim for end in ends}) > 1 or np.isnan(merits).any():
         return "Drag the timeline to look back, or change a setting to see what it does."
-    best = [
-        watched
-        for watched, merit in zip(watched_runs, merits, strict=True)
-        if merit == merits.max()
-    ]
-    if len(best) == len(watched_runs):
+    best = [watched for watched, merit in zip(runs, merits, strict=True) if merit == merits.max()]
+    if len(best) == len(runs):
         return "In this run the conditions did equally well."
     verdict = f"In this run, {' and '.join(f'“{watched.label}”' for watched in best)} {claim}"
     if len(best) > 1 or scene.other_runs is None:

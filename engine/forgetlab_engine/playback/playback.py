@@ -54,11 +54,11 @@ class Playback:
         should_stop: Callable[[], bool] = lambda: False,
         patterns: Sequence[PatternSet | None] = (),
     ) -> None:
-        self.experiment, self.run = experiment, run
+        self.experiment, self.run_number = experiment, run
         variants = experiment.watched()
         size = sum(variant.setup.bytes_needed() for variant in variants)
         check_memory(size)
-        self.watched_runs = [
+        self.runs = [
             WatchedRun(
                 variant,
                 experiment.condition_names.index(variant.condition),
@@ -66,7 +66,7 @@ class Playback:
             )
             for variant, given in zip(variants, patterns or [None] * len(variants), strict=True)
         ]
-        self.axis = TimeAxis([watched.schedule for watched in self.watched_runs])
+        self.axis = TimeAxis([watched.schedule for watched in self.runs])
         columns = min(round(self.axis.length * _COLUMNS_PER_PHASE), _MOST_COLUMNS)
         self.column_xs = np.linspace(
             0, self.axis.length, columns // (8 if size > _LARGE_BYTES else 1) + 1
@@ -74,7 +74,7 @@ class Playback:
         self.column_moments = [START, *map(self.axis.moment_at, self.column_xs[1:])]
         self.moment_xs = np.array([self.axis.x_of(moment) for moment in self.column_moments])
         self.moment, self.x, self.recorded = START, 0.0, 0
-        for watched in self.watched_runs:
+        for watched in self.runs:
             watched.join(self.axis, len(self.column_xs))
         self.go_to(START)
 
@@ -120,9 +120,7 @@ class Playback:
         if size == "pattern":
             return Moment(segment, step, tick + 1)
         bouts = [
-            watched.run.state.planned
-            for watched in self.watched_runs
-            if watched.moment <= self.moment
+            watched.run.state.planned for watched in self.runs if watched.moment <= self.moment
         ]
         length = min((bout.epoch_length for bout in bouts if bout), default=1)
         return Moment(segment, *stretch.phase.next_epoch(step, tick, length))
@@ -135,9 +133,11 @@ class Playback:
                 watched.run.snapshot(),
                 {name: rows[: self.recorded].copy() for name, rows in watched.history.items()},
             )
-            for watched in self.watched_runs
+            for watched in self.runs
         ]
-        return Paused(self.run, self.moment, self.column_xs[: self.recorded].copy(), conditions)
+        return Paused(
+            self.run_number, self.moment, self.column_xs[: self.recorded].copy(), conditions
+        )
 
     @classmethod
     def resumed(
@@ -150,7 +150,7 @@ class Playback:
         past = self.column_xs[self.column_xs <= saved_xs[-1] + 1e-9]
         self.recorded = max(len(past), bisect_right(self.column_moments, moment))
         nearest = abs(self.column_xs[: self.recorded, None] - saved_xs).argmin(axis=1)
-        for watched, saved in zip(self.watched_runs, conditions, strict=True):
+        for watched, saved in zip(self.runs, conditions, strict=True):
             watched.resume(moment, saved.state)
             for name, rows in watched.history.items():
                 rows[: self.recorded] = saved.history[name][nearest]
@@ -158,16 +158,16 @@ class Playback:
         return self
 
     def _move_runs(self, moment: Moment) -> None:
-        for watched in self.watched_runs:
+        for watched in self.runs:
             try:
                 watched.go_to(moment)
             except DivergenceError as error:
                 raise DivergenceError(f"{watched.label}: {error}") from None
-        self.moment = min(watched.moment for watched in self.watched_runs)
+        self.moment = min(watched.moment for watched in self.runs)
         self.x = self.axis.x_of(self.moment)
 
     def _record_column(self) -> None:
-        for watched in self.watched_runs:
+        for watched in self.runs:
             watched.checkpoint(self.recorded)
             for name, value in watched.observe().items():
                 watched.history[name][self.recorded] = value

@@ -24,7 +24,7 @@ WHY_REPLAYS_DIFFER = (
 
 def watched_run_differs(experiment: Experiment, saved: Paused, should_stop: ShouldStop) -> bool:
     replay = Playback(experiment, saved.run, should_stop)
-    for watched, recorded in zip(replay.watched_runs, saved.conditions, strict=True):
+    for watched, recorded in zip(replay.runs, saved.conditions, strict=True):
         watched.go_to(saved.moment)
         theirs, ours = recorded.state.model, watched.run.model.snapshot()
         if not all(

@@ -12,5 +12,3 @@ from forgetlab_engine.settings import Registry
 PROTOCOLS: Registry[TrainingProtocol] = Registry(
     "protocol", ListSequence, Relearning, Stream, Storage, CategoryLearning
 )
-
-__all__ = ["PROTOCOLS", "Phase", "Plan", "Track", "TrainingProtocol"]

@@ -60,33 +60,25 @@ class Conclusion(NamedTuple):
     sign: int = 1
 
 
-class Past(Protocol):
-    @property
-    def curves(self) -> State:
-        """[point, kind of curve, track] by phase. A phase's first point precedes it."""
-
-
 class Run(Protocol):
     """A run, as protocols see it when they measure it."""
 
-    @property
-    def patterns(self) -> PatternSet: ...
-    @property
-    def streams(self) -> Streams: ...
-    @property
-    def learner(self) -> Learner: ...
-    @property
-    def plan(self) -> Plan: ...
+    patterns: PatternSet
+    streams: Streams
+    learner: Learner
+    plan: Plan
+
     @property
     def memory(self) -> Memory: ...
-    @property
-    def state(self) -> Past: ...
     @property
     def notes(self) -> State:
         """Arrays that the protocol keeps from one call to the next."""
 
     def scores(self) -> Scores: ...
     def reading(self, measure: str) -> float: ...
+
+    def accuracy_before(self, phase: Phase) -> Floats:
+        """Of each track."""
 
     def outcome_of(self, phase: Phase) -> Outcome: ...
 
@@ -117,7 +109,10 @@ class TrainingProtocol(Part):
         0.1,
         "Learned within",
         "Items count as learned when every output is within this distance of its target.",
-        applies_when=When("training stops on learning", lambda setup: setup.uses_criterion()),
+        applies_when=When(
+            "training, or relearning by hand, stops on learning",
+            lambda setup: setup.uses_criterion(),
+        ),
         gt=0,
         lt=1,
     )
@@ -172,14 +167,6 @@ class SinglePassProtocol(TrainingProtocol):
     # Without effect, and so in no form. They remain because files of format 1 hold them.
     stop_when_learned: bool = True
     max_epochs: int = Field(2000, ge=1, le=limits.MAX_EPOCHS)
-    criterion: float = setting(
-        0.1,
-        "Learned within",
-        "An item relearned by hand counts as learned when every output is this near its target.",
-        applies_when=When("an item is relearned by hand", lambda setup: setup.uses_criterion()),
-        gt=0,
-        lt=1,
-    )
 
     def uses_criterion(self) -> bool:
         return False

@@ -22,11 +22,11 @@ from forgetlab_engine.protocols.protocol import (
 from forgetlab_engine.protocols.readings import (
     RETENTION,
     code_overlap,
+    relearning_readings,
     storage_costs,
     training_effort,
     unseen_accuracy,
 )
-from forgetlab_engine.protocols.savings import relearning_readings
 from forgetlab_engine.protocols.tracks import in_list_order, pattern_tracks
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Rehearsal

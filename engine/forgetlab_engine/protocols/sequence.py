@@ -28,11 +28,11 @@ from forgetlab_engine.protocols.protocol import (
 from forgetlab_engine.protocols.readings import (
     RETENTION,
     code_overlap,
+    relearning_readings,
     storage_costs,
     training_effort,
     unseen_accuracy,
 )
-from forgetlab_engine.protocols.savings import relearning_readings
 from forgetlab_engine.protocols.tracks import in_list_order, unseen_tracks, unshared_tracks
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Rehearsal
@@ -220,7 +220,7 @@ def _at_the_end(run: Run, accuracies: list[float]) -> Readings:
 
 def _transfer(run: Run) -> Readings:
     matrix = run.notes["matrix"]
-    untrained = run.state.curves[run.plan.phases[0].name][0, 1, : len(matrix)]
+    untrained = run.accuracy_before(run.plan.phases[0])[: len(matrix)]
     leading = (AVERAGE_ACCURACY, FORGETTING) if _is_task_sequence(run) else ()
     return {
         measure._replace(main=measure in leading): value

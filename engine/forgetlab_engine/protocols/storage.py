@@ -10,7 +10,6 @@ from forgetlab_engine.arrays import Floats, Indices, spread_sample
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.measures.measure import Measure, mean_or_missing
 from forgetlab_engine.models import Model
-from forgetlab_engine.models.abilities import PredictsBitError
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.protocols.phases import Arrivals, Phase
 from forgetlab_engine.protocols.protocol import (
@@ -157,8 +156,7 @@ class Storage(SinglePassProtocol):
             RECALL: mean_or_missing(run.scores().correct[stored]),
             BIT_ERROR: mean_or_missing(wrong_bits(read, learner.inputs[read])),
         }
-        if isinstance(learner.model, PredictsBitError):
-            theory = learner.model.predicted_bit_error(len(stored))
+        if (theory := learner.model.predicted_bit_error(len(stored))) is not None:
             is_auto = np.array_equal(patterns.inputs, patterns.targets)
             readings[BIT_ERROR_THEORY] = np.nan if is_auto else theory
         cued = stored[spread_sample(len(stored), self.noisy_cues)]

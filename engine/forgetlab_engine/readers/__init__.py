@@ -14,29 +14,6 @@ from forgetlab_engine.readers.checks import (
 )
 from forgetlab_engine.readers.choosing import Choice, choose
 from forgetlab_engine.readers.from_arrays import read_arrays
-from forgetlab_engine.readers.opening import SUFFIXES, read_file, read_rows, read_text
+from forgetlab_engine.readers.opening import SUFFIXES, read_file, read_text
 from forgetlab_engine.readers.table import Column, Role, SourceTable
 from forgetlab_engine.readers.writing import exact_csv, exact_rows, numeric_csv
-
-__all__ = [
-    "SUFFIXES",
-    "Assembled",
-    "Choice",
-    "Column",
-    "PatternFileError",
-    "ReadingStopped",
-    "Role",
-    "SourceTable",
-    "assemble",
-    "choose",
-    "describe_conflicts",
-    "describe_target_range",
-    "exact_csv",
-    "exact_rows",
-    "find_conflicts",
-    "numeric_csv",
-    "read_arrays",
-    "read_file",
-    "read_rows",
-    "read_text",
-]

@@ -1,7 +1,7 @@
-"""From a file, pasted text or an editor's cells to a SourceTable."""
+"""From a file or pasted text to a SourceTable."""
 
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from forgetlab_engine.limits import describe_bytes
 from forgetlab_engine.readers import bounds
 from forgetlab_engine.readers.bounds import Reading, never
 from forgetlab_engine.readers.delimited import read_delimited
-from forgetlab_engine.readers.grid import read_grid
 from forgetlab_engine.readers.lens import read_lens
 from forgetlab_engine.readers.pdp import read_pdp
 from forgetlab_engine.readers.spelling import tidy
@@ -66,15 +65,6 @@ def read_text(
     reading = Reading(source, should_stop)
     _check_bytes(len(text), reading)
     table = _read_lines(io.StringIO(text.removeprefix("\ufeff"), newline=None), reading, header)
-    return replace(table, notes=tuple(reading.notes))
-
-
-def read_rows(
-    rows: Iterable[Sequence[str]], source: str = "Table", *, should_stop: Callable[[], bool] = never
-) -> SourceTable:
-    """Headings and then a row for each pattern, as an editor or `exact_rows` has them."""
-    reading = Reading(source, should_stop)
-    table = read_grid(enumerate(map(list, rows), 1), reading, header=True)
     return replace(table, notes=tuple(reading.notes))
 
 

@@ -22,5 +22,3 @@ REHEARSALS: Registry[Rehearsal] = Registry(
     JointTraining,
     ReservoirReplay,
 )
-
-__all__ = ["REHEARSALS", "Bout", "Learner", "Memory", "Rehearsal"]

@@ -8,7 +8,7 @@ from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.experiment.variants import describe_value, label_of, value_of
 from forgetlab_engine.results.curve_charts import curves_chart
 from forgetlab_engine.results.estimate_charts import estimates_chart
-from forgetlab_engine.results.groups import Group
+from forgetlab_engine.results.estimate_panels import Group
 from forgetlab_engine.results.matrix_chart import matrix_chart
 from forgetlab_engine.results.run_charts import scatter, survival
 from forgetlab_engine.study import Study

@@ -22,14 +22,15 @@ from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.results.count_notes import with_notes
 from forgetlab_engine.results.estimate_panels import (
+    Group,
     Plot,
     Series,
     along_setting,
     over_measures,
+    points_each,
     side_by_side,
     spread_along,
 )
-from forgetlab_engine.results.groups import Group, points_each
 from forgetlab_engine.results.heat_maps import heat_maps
 from forgetlab_engine.study.cells import Cell, cell_of, describe_shortfalls, difference_cell
 from forgetlab_engine.study.entries import Entry, describe_runs

@@ -13,9 +13,11 @@ from forgetlab_engine.charts.chart import Axis, Layer, Line, Points
 from forgetlab_engine.experiment.published import paper_named
 from forgetlab_engine.experiment.variants import describe_value, label_of, value_of
 from forgetlab_engine.results.count_notes import NoteRow
-from forgetlab_engine.results.groups import points_each
 from forgetlab_engine.study.cells import Cell
+from forgetlab_engine.study.entries import Entry
 
+_MOST_POINTS = 3000
+_MOST_POINTS_EACH = 200
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _POINT_KEY = (
     Points(np.empty(0), np.empty(0), "muted", "Mean and 95% interval", size=1.3),
@@ -209,3 +211,16 @@ def _published(cells: Sequence[Cell], at: Sequence[float], *, joined: bool = Fal
     label = f"Published ({paper_named(cells[0].entry.study.experiment.paper).short})"
     line = [Line(x, y, "published", style="dashed", width=0.7)] * joined
     return [*line, Points(x, y, "published", label, "diamond", size=1.1, hollow=True)]
+
+
+class Group(NamedTuple):
+    """Variants that share a colour and a name in the legend."""
+
+    label: str
+    color: str
+    entries: list[Entry]
+
+
+def points_each(count: int) -> int:
+    """How many single runs to draw of each of `count` variants."""
+    return max(1, min(_MOST_POINTS_EACH, _MOST_POINTS // count))

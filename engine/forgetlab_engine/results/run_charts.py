@@ -7,7 +7,7 @@ import numpy as np
 from forgetlab_engine.charts.axes import value_axis
 from forgetlab_engine.charts.chart import Axis, Chart, Line, Panel, Points, Table, empty_chart
 from forgetlab_engine.measures.measure import Measure
-from forgetlab_engine.results.groups import points_each
+from forgetlab_engine.results.estimate_panels import points_each
 from forgetlab_engine.study.cells import cell_of, describe_shortfalls
 from forgetlab_engine.study.entries import Entry
 from forgetlab_engine.tables.study_tables import lead_cells

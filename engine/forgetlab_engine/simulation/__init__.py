@@ -5,5 +5,3 @@ from forgetlab_engine.simulation.segments import END, START, Moment
 from forgetlab_engine.simulation.setup import Setup
 from forgetlab_engine.simulation.simulation import Simulation, Stopped
 from forgetlab_engine.simulation.state import RunState
-
-__all__ = ["END", "START", "Intervention", "Moment", "RunState", "Setup", "Simulation", "Stopped"]

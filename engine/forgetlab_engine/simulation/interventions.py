@@ -12,8 +12,7 @@ from forgetlab_engine.models import MODELS, ModelSettings
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.protocols.phases import Phase
 from forgetlab_engine.protocols.protocol import Outcome, Readings, Run
-from forgetlab_engine.protocols.readings import training_effort
-from forgetlab_engine.protocols.savings import SAVINGS, SAVINGS_CAPPED
+from forgetlab_engine.protocols.readings import SAVINGS, SAVINGS_CAPPED, training_effort
 from forgetlab_engine.settings import Settings, flatten
 
 DRAWN_LIST = "by hand"

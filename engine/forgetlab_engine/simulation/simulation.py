@@ -10,7 +10,6 @@ import numpy as np
 from forgetlab_engine.arrays import Floats, Indices, State, copy_state
 from forgetlab_engine.measures.measure import Measure, named_apart
 from forgetlab_engine.measures.scoring import CURVE_KINDS, Scorer, Scores
-from forgetlab_engine.models.abilities import Interruptible, SelfReporting
 from forgetlab_engine.patterns.pattern_set import HELD_OUT, PatternSet
 from forgetlab_engine.protocols.phases import Phase
 from forgetlab_engine.protocols.protocol import Outcome, Track
@@ -74,7 +73,7 @@ class Simulation:
         self.state = RunState(Memory.empty(len(self.patterns)))
         self._scorer = Scorer(setup.scoring, self.patterns, desired, len(given), poll)
         self._stops_midway = self._scorer.is_slow
-        if isinstance(self.model, Interruptible) and self.model.is_slow:
+        if self.model.is_slow:
             self.model.poll, self._stops_midway = poll, True
         self._untrained = self.model.snapshot()
         self._track_weights = np.zeros((len(self.patterns), len(plan.tracks)))
@@ -108,6 +107,9 @@ class Simulation:
         """The whole steps done, and the patterns presented since."""
         progress = self.state.progress.get(phase.name)
         return progress.position(phase) if progress else (0, 0)
+
+    def accuracy_before(self, phase: Phase) -> Floats:
+        return self.state.curves[phase.name][0, CURVE_KINDS.index("accuracy")]
 
     def outcome_of(self, phase: Phase) -> Outcome:
         return self.state.progress[phase.name].outcome(phase)
@@ -294,7 +296,7 @@ class Simulation:
         except Stopped:
             self.state.notes = notes
             raise
-        if isinstance(self.model, SelfReporting) and phase is self.plan.phases[-1]:
+        if phase is self.plan.phases[-1]:
             readings = {**readings, **self.model.readings()}
         number = len(self.state.items)
         taken = [*self.state.readings, *(_in_phase(key, number) for key in readings)]

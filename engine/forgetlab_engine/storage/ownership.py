@@ -13,7 +13,7 @@ from forgetlab_engine.disk import reporting
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import table_in
-from forgetlab_engine.settings import plain_key
+from forgetlab_engine.experiment.reference_points import points_files
 
 _OPENINGS = {
     ".forgetlab": b"PK",
@@ -42,17 +42,11 @@ def files_read(experiment: Experiment, target: str | Path | None = None) -> list
     """Its pattern files, the `target` that it was loaded from, and the points that that names."""
     paths = [path for one in experiment.variants for path in one.setup.patterns.files_read()]
     if target is not None and (path := Path(target).absolute()).is_file():
-        paths += [path, *([] if is_zipfile(path) else _points_files(path))]
+        paths += [
+            path,
+            *(path.parent / figure[key] for figure, key in points_files(table_in(path))),
+        ]
     return paths
-
-
-def _points_files(path: Path) -> Iterable[Path]:
-    for key, figures in table_in(path).items():
-        if plain_key(key) == "figures":
-            for figure in figures if isinstance(figures, list) else [figures]:
-                for name, value in figure.items():
-                    if plain_key(name) == "points" and isinstance(value, str):
-                        yield path.parent / value
 
 
 def is_among(path: Path, others: Iterable[Path]) -> bool:

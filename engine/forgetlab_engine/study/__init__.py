@@ -4,5 +4,3 @@ from forgetlab_engine.study.progress import StudyProgress
 from forgetlab_engine.study.records import Layout, Records
 from forgetlab_engine.study.runner import run_study
 from forgetlab_engine.study.study import Failure, Study
-
-__all__ = ["Failure", "Layout", "Records", "Study", "StudyProgress", "run_study"]

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
-from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment import Experiment, Variant
 from forgetlab_engine.experiment.variants import REGISTRIES, describe_value
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.protocols.readings import PSEUDO_ITEMS, STORED_INPUTS, STORED_ITEMS
@@ -50,7 +51,7 @@ def describe_study(study: Study) -> str:
         rows += [(), (f"{measure.label} ({measure.name})", *_HEADS)]
         for variant in variants[:_MOST_ROWS]:
             cells = summary_cells(study, variant, measure, published[variant])
-            rows.append((f"  {_short_name(study, variant)}", *cells))
+            rows.append((f"  {_short_name(experiment.variants[variant])}", *cells))
     body = [row for row in rows if row and row[1:] != _HEADS]
     used = [0, *(n for n in range(1, len(_HEADS) + 1) if any(row[n] for row in body))]
     rows = [tuple(row[n] for n in used) if row else () for row in rows]
@@ -76,25 +77,20 @@ def describe_study(study: Study) -> str:
     return "\n".join([*lines, *[""] * bool(notes), *notes])
 
 
-def _short_name(study: Study, variant: int) -> str:
-    """`Variant.name` without the keys' sections, to fit a terminal."""
-    one = study.experiment.variants[variant]
-    swept = [f"{key.partition('.')[2]}={describe_value(value)}" for key, value in one.swept.items()]
-    return " ".join([one.condition, *swept])
+def _short_name(variant: Variant) -> str:
+    swept = [f"{key.partition('.')[2]}={describe_value(to)}" for key, to in variant.swept.items()]
+    return " ".join([variant.condition, *swept])
 
 
 def _suited(experiment: Experiment) -> list[str]:
     """The settings that were left out, and do not have their declared defaults."""
-    found: dict[str, dict[str, None]] = {}
-    for setup in (variant.setup for variant in experiment.variants):
-        for section in REGISTRIES:
-            part = getattr(setup, section)
-            for name, declared in type(part).model_fields.items():
-                if name not in part.model_fields_set and getattr(part, name) != declared.default:
-                    found.setdefault(f"{section}.{name}", {})[
-                        describe_value(getattr(part, name))
-                    ] = None
-    chosen = [f"{key} = {' or '.join(values)}" for key, values in found.items()]
+    found: dict[str, list[str]] = {}
+    for variant, section in product(experiment.variants, REGISTRIES):
+        part = getattr(variant.setup, section)
+        for name, value in part:
+            if name not in part.model_fields_set and value != type(part).model_fields[name].default:
+                found.setdefault(f"{section}.{name}", []).append(describe_value(value))
+    chosen = [f"{key} = {' or '.join(dict.fromkeys(values))}" for key, values in found.items()]
     return [f"Left out, and so chosen to suit: {'; '.join(chosen)}."] * bool(chosen)
 
 

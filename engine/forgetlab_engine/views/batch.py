@@ -15,8 +15,8 @@ _ASPECT = 3.2
 
 
 def rehearsal_batch(scene: Scene) -> Chart:
-    watched_runs, panels, rows = scene.playback.watched_runs, [], []
-    for watched in watched_runs:
+    runs, panels, rows = scene.playback.runs, [], []
+    for watched in runs:
         run, patterns = watched.run, watched.patterns
         stored, correct = run.memory.batch, run.scores().correct > 0
         dropped = run.memory.seen[~patterns.mask(stored)[run.memory.seen]]
@@ -39,12 +39,7 @@ def rehearsal_batch(scene: Scene) -> Chart:
     )
     table = Table(("condition", "item", "group", "where", "correct"), rows)
     return Chart(
-        "batch",
-        "Rehearsal batch",
-        caption,
-        panels,
-        lambda: table,
-        1 if len(watched_runs) <= 2 else 2,
+        "batch", "Rehearsal batch", caption, panels, lambda: table, 1 if len(runs) <= 2 else 2
     )
 
 

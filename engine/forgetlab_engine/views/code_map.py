@@ -10,19 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, Mask
-from forgetlab_engine.charts.chart import (
-    Axis,
-    Chart,
-    Layer,
-    Links,
-    Panel,
-    Table,
-    Text,
-    grid_columns,
-)
+from forgetlab_engine.charts.chart import Axis, Chart, Layer, Links, Panel, Table, Text
 from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.playback.watched_run import WatchedRun
-from forgetlab_engine.views.parts import item_points, ring, sharing_axes, with_activation_notes
+from forgetlab_engine.views.parts import item_points, ring, side_by_side, with_activation_notes
 
 _TURNS = 12
 _STEPS = 5
@@ -40,8 +31,8 @@ class _Anchor(NamedTuple):
 
 
 def code_map(scene: Scene) -> Chart:
-    watched_runs, panels, rows = scene.playback.watched_runs, [], []
-    for watched in watched_runs:
+    runs, panels, rows = scene.playback.runs, [], []
+    for watched in runs:
         key = f"map {watched.condition}"
         anchor = scene.cache[key] = scene.cache.get(key) or _anchor(watched)
         codes = watched.run.codes(anchor.items)
@@ -61,20 +52,10 @@ def code_map(scene: Scene) -> Chart:
         "show that way. So where there are any, height is the code's position along the direction "
         "that drives the outputs which only they use, and a line joins each to the middle of the "
         "items whose inputs are nearest its own.",
-        watched_runs,
+        runs,
     )
-    columns, table = (
-        grid_columns(len(watched_runs), 3),
-        Table(("condition", "item", "x", "y"), rows),
-    )
-    return Chart(
-        "code-map",
-        "Map of hidden codes",
-        caption,
-        sharing_axes(panels, columns),
-        lambda: table,
-        columns,
-    )
+    table = Table(("condition", "item", "x", "y"), rows)
+    return side_by_side("code-map", "Map of hidden codes", caption, panels, table)
 
 
 def _inside(axis: Axis) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """Curves over the whole run, with its phases shaded and named."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -38,11 +38,10 @@ _WIDTHS = {"all": 0.6, "new": 0.8, "probed": 0.8}
 
 
 def curves(scene: Scene, kinds: Sequence[str]) -> Chart:
-    playback, watched_runs = scene.playback, scene.playback.watched_runs
-    kinds = kinds if len(watched_runs) <= _MOST_SIDE_BY_SIDE else kinds[:1]
+    playback, runs = scene.playback, scene.playback.runs
+    kinds = kinds if len(runs) <= _MOST_SIDE_BY_SIDE else kinds[:1]
     pasts = [
-        so_far(playback, watched.history["means"], watched.run.track_means())
-        for watched in watched_runs
+        so_far(playback, watched.history["means"], watched.run.track_means()) for watched in runs
     ]
     x, means = pasts[0][0], [values for _, values in pasts]
     panels = [
@@ -58,32 +57,31 @@ def curves(scene: Scene, kinds: Sequence[str]) -> Chart:
             ],
         )
         for kind in kinds
-        for watched, means_of in zip(watched_runs, means, strict=True)
+        for watched, means_of in zip(runs, means, strict=True)
     ]
     series = {
         (watched.condition, f"{track.name}_{kind}"): means_of[:, CURVE_KINDS.index(kind), number]
-        for watched, means_of in zip(watched_runs, means, strict=True)
+        for watched, means_of in zip(runs, means, strict=True)
         for kind in kinds
         for number, track in enumerate(watched.run.plan.tracks)
     }
-    columns = grid_columns(len(watched_runs))
+    columns = grid_columns(len(runs))
     return Chart(
         "-and-".join(kinds),
         f"{' and '.join(CURVE_LABELS[kind] for kind in kinds).capitalize()} over time",
-        f"An item is correct when {watched_runs[0].run.setup.scoring.describe()}. Its largest "
+        f"An item is correct when {runs[0].run.setup.scoring.describe()}. Its largest "
         "error is that of its worst output, and its mean error that of all. A curve is the "
         f"mean over its items. {_AXIS_NOTE}",
         sharing_axes(panels, columns),
-        _Numbers(playback, series),
+        _numbers(playback, series),
         columns,
     )
 
 
 def overlap_over_time(scene: Scene) -> Chart:
-    playback, watched_runs = scene.playback, scene.playback.watched_runs
+    playback, runs = scene.playback, scene.playback.runs
     pasts = [
-        so_far(playback, watched.history["overlap"], watched.code_overlap())
-        for watched in watched_runs
+        so_far(playback, watched.history["overlap"], watched.code_overlap()) for watched in runs
     ]
     x, overlaps = pasts[0][0], [values for _, values in pasts]
     measures = OVERLAP, SIMILARITY
@@ -96,7 +94,7 @@ def overlap_over_time(scene: Scene) -> Chart:
                 *phase_spans(playback),
                 *(
                     Line(x, likeness[:, column], watched.role, watched.label)
-                    for watched, likeness in zip(watched_runs, overlaps, strict=True)
+                    for watched, likeness in zip(runs, overlaps, strict=True)
                 ),
                 *setting_changes(playback),
             ],
@@ -105,14 +103,14 @@ def overlap_over_time(scene: Scene) -> Chart:
     ]
     series = {
         (watched.condition, measure.name): likeness[:, column]
-        for watched, likeness in zip(watched_runs, overlaps, strict=True)
+        for watched, likeness in zip(runs, overlaps, strict=True)
         for column, measure in enumerate(measures)
     }
     caption = (
         "How alike the hidden codes of the items taught first are. Overlap is the mean over units "
         f"of the smaller activation, and similarity is the cosine. {_AXIS_NOTE}"
     )
-    numbers = _Numbers(playback, series)
+    numbers = _numbers(playback, series)
     return Chart("overlap", "Overlap over time", caption, sharing_axes(panels, 2), numbers, 2)
 
 
@@ -176,19 +174,15 @@ def _durations(playback: Playback, watched: WatchedRun) -> list[Layer]:
     ]
 
 
-class _Numbers:
+def _numbers(playback: Playback, series: dict[tuple[str, str], Floats]) -> Callable[[], Table]:
     """The table of curves, fixed at the moment shown but put together only when asked for."""
+    shown = playback.columns_shown
 
-    def __init__(self, playback: Playback, series: dict[tuple[str, str], Floats]) -> None:
-        self._playback, self._shown, self._series = playback, playback.columns_shown, series
-
-    def __call__(self) -> Table:
-        return Table(
-            ("condition", "run", "phase", "step", "patterns", "measure", "value"), self._rows()
-        )
-
-    def _rows(self) -> Iterator[Sequence[Any]]:
-        places = column_places(self._playback, self._shown)
-        for (condition, measure), values in self._series.items():
+    def rows() -> Iterator[Sequence[Any]]:
+        places = column_places(playback, shown)
+        for (condition, measure), values in series.items():
             for place, value in dict(zip(places, values.tolist(), strict=False)).items():
-                yield condition, self._playback.run, *place, measure, value
+                yield condition, playback.run_number, *place, measure, value
+
+    columns = "condition", "run", "phase", "step", "patterns", "measure", "value"
+    return lambda: Table(columns, rows())

@@ -21,14 +21,14 @@ def heat_map(scene: Scene) -> Chart:
         Panel(
             watched.label, time_axis(playback), block_axis(watched.blocks), _layers(scene, watched)
         )
-        for watched in playback.watched_runs
+        for watched in playback.runs
     ]
 
     def table() -> Table:
         places = {place: column for column, place in enumerate(column_places(playback, shown))}
         rows = (
-            (watched.condition, playback.run, *place, watched.patterns.names[item], error)
-            for watched in playback.watched_runs
+            (watched.condition, playback.run_number, *place, watched.patterns.names[item], error)
+            for watched in playback.runs
             for errors in [watched.followed_errors(shown)]
             for place, column in places.items()
             for item, error in zip(watched.followed, errors[column], strict=True)
@@ -61,9 +61,7 @@ def _layers(scene: Scene, watched: WatchedRun) -> list[Layer]:
         for block in watched.blocks
     ]
     return [
-        *phase_spans(
-            playback, named=watched is playback.watched_runs[0] and len(playback.watched_runs) <= 2
-        ),
+        *phase_spans(playback, named=watched is playback.runs[0] and len(playback.runs) <= 2),
         *images,
         *(
             Rule(stretch.left, "muted", vertical=True, style="solid")

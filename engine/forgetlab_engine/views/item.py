@@ -18,45 +18,37 @@ _MOST_CONDITIONS = 3
 
 
 def selected_item(scene: Scene) -> Chart:
-    item, watched_runs = scene.selected, scene.playback.watched_runs[:_MOST_CONDITIONS]
+    item, runs = scene.selected, scene.playback.runs[:_MOST_CONDITIONS]
     if item is None:
         return Chart("item", "Selected item", "Click an item in any plot, or choose one above.", ())
-    vectors = [_vectors(watched, item) for watched in watched_runs]
-    rivals = [_rivals(watched, item) for watched in watched_runs]
+    vectors = [_vectors(watched, item) for watched in runs]
+    rivals = [_rivals(watched, item) for watched in runs]
     most = max((float(overlaps.max(initial=0)) for _, overlaps in rivals), default=0)
-    pictures = _picture(watched_runs[0], item)
+    pictures = _picture(runs[0], item)
     panels = [
         *pictures,
-        *(
-            _answer(watched, item, layers)
-            for watched, layers in zip(watched_runs, vectors, strict=True)
-        ),
-        _history(scene, watched_runs, item),
-        *(_rival_bars(n, watched, *rivals[n], most) for n, watched in enumerate(watched_runs)),
+        *(_answer(watched, item, layers) for watched, layers in zip(runs, vectors, strict=True)),
+        _history(scene, runs, item),
+        *(_rival_bars(n, watched, *rivals[n], most) for n, watched in enumerate(runs)),
     ]
     rows = [
         (watched.condition, layer, unit, value)
-        for watched, layers in zip(watched_runs, vectors, strict=True)
+        for watched, layers in zip(runs, vectors, strict=True)
         for layer, values in layers.items()
         for unit, value in enumerate(values.tolist(), 1)
     ]
     caption = with_activation_notes(
         "For each condition: the item's input, hidden code, output and target, with a cell for "
         "each unit. Then its error so far, and the items whose codes overlap its own the most.",
-        watched_runs,
+        runs,
     )
     return Chart(
         "item",
-        f"Item {watched_runs[0].run.patterns.names[item]}",
+        f"Item {runs[0].run.patterns.names[item]}",
         caption,
         panels,
         lambda: Table(("condition", "layer", "unit", "value"), rows),
-        row_heights=(
-            *[1.3] * len(pictures),
-            *[1.5] * len(watched_runs),
-            1.2,
-            *[0.7] * len(watched_runs),
-        ),
+        row_heights=(*[1.3] * len(pictures), *[1.5] * len(runs), 1.2, *[0.7] * len(runs)),
     )
 
 
@@ -105,10 +97,10 @@ def _answer(watched: WatchedRun, item: int, vectors: dict[str, Floats]) -> Panel
     )
 
 
-def _history(scene: Scene, watched_runs: Sequence[WatchedRun], item: int) -> Panel:
+def _history(scene: Scene, runs: Sequence[WatchedRun], item: int) -> Panel:
     playback = scene.playback
     layers: list[Layer] = [*phase_spans(playback, named=False)]
-    for watched in watched_runs:
+    for watched in runs:
         x, errors = so_far(playback, watched.errors_of(item), watched.run.scores().error[item])
         layers.append(Line(x, errors, watched.role, watched.label))
     axis = Axis("Time, as on the timeline", time_axis(playback).limits, ())

@@ -33,9 +33,9 @@ _STRENGTHS = ((0.04, 0.35), (0.25, 0.6), (0.6, 1.2))
 
 
 def network(scene: Scene, *, changes: bool = False) -> Chart:
-    watched_runs = scene.playback.watched_runs
+    runs = scene.playback.runs
     name, title = ("weight-changes", "Weight changes") if changes else ("network", "Network")
-    weights = [[layer.copy() for layer in watched.run.model.weights()] for watched in watched_runs]
+    weights = [[layer.copy() for layer in watched.run.model.weights()] for watched in runs]
     if changes:
         if not any(weights):
             return Chart(name, title, "This model has no layers of weights to compare.", ())
@@ -43,7 +43,7 @@ def network(scene: Scene, *, changes: bool = False) -> Chart:
         title = f"{title} since {when}"
         weights = [
             [now - then for now, then in zip(weight_layers, watched.weights_at(since), strict=True)]
-            for watched, weight_layers in zip(watched_runs, weights, strict=True)
+            for watched, weight_layers in zip(runs, weights, strict=True)
         ]
     largest = max(
         (float(abs(layer[:-1]).max()) for weight_layers in weights for layer in weight_layers),
@@ -53,22 +53,17 @@ def network(scene: Scene, *, changes: bool = False) -> Chart:
     note = f"since {when}" if changes else ""
     panels = [
         _panel(scene, watched, list(_links(weight_layers, largest or 1.0, signs)), note)
-        for watched, weight_layers in zip(watched_runs, weights, strict=True)
+        for watched, weight_layers in zip(runs, weights, strict=True)
     ]
     caption = with_activation_notes(
         "Units are coloured by their activation for the selected item, or else the one presented "
         f"last. A line's width shows the size of a weight{'’s change' if changes else ''}, on one "
         f"scale for all conditions; at most the {_MOST_LINKS} largest of each layer are drawn, and "
         "no biases. A large layer is a strip with a row for each unit.",
-        watched_runs,
+        runs,
     )
     return Chart(
-        name,
-        title,
-        caption,
-        panels,
-        lambda: _table(watched_runs, weights),
-        grid_columns(len(watched_runs), 3),
+        name, title, caption, panels, lambda: _table(runs, weights), grid_columns(len(runs), 3)
     )
 
 
@@ -148,7 +143,7 @@ def _links(weights: Sequence[Floats], largest: float, signs: tuple[str, str]) ->
             )
 
 
-def _table(watched_runs: Sequence[WatchedRun], weights: Sequence[Sequence[Floats]]) -> Table:
+def _table(runs: Sequence[WatchedRun], weights: Sequence[Sequence[Floats]]) -> Table:
     rows = (
         (
             watched.condition,
@@ -157,7 +152,7 @@ def _table(watched_runs: Sequence[WatchedRun], weights: Sequence[Sequence[Floats
             to + 1,
             value,
         )
-        for watched, weight_layers in zip(watched_runs, weights, strict=True)
+        for watched, weight_layers in zip(runs, weights, strict=True)
         for number, layer in enumerate(weight_layers, 1)
         for (sender, to), value in np.ndenumerate(layer)
     )

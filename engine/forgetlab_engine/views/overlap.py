@@ -5,24 +5,14 @@ from itertools import product
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, spread_sample
-from forgetlab_engine.charts.chart import (
-    Axis,
-    Bars,
-    Chart,
-    Image,
-    Layer,
-    Panel,
-    Points,
-    Table,
-    grid_columns,
-)
+from forgetlab_engine.charts.chart import Axis, Bars, Chart, Image, Layer, Panel, Points, Table
 from forgetlab_engine.measures.overlap import overlap_between
 from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.views.parts import (
     block_axis,
     selection_rule,
-    sharing_axes,
+    side_by_side,
     thinned,
     unit_axis,
     with_activation_notes,
@@ -34,11 +24,11 @@ _MOST_RANKS = 100
 
 
 def overlap_matrix(scene: Scene) -> Chart:
-    watched_runs = scene.playback.watched_runs
-    matrices = [_matrix(watched) for watched in watched_runs]
+    runs = scene.playback.runs
+    matrices = [_matrix(watched) for watched in runs]
     top = float(max(0.1, np.ceil(10 * max(overlaps.max() for _, overlaps, _ in matrices)) / 10))
     panels = []
-    for watched, (items, overlaps, cells) in zip(watched_runs, matrices, strict=True):
+    for watched, (items, overlaps, cells) in zip(runs, matrices, strict=True):
         values = np.where((cells < 0) | (cells[:, None] < 0), np.nan, overlaps[cells][:, cells])
         picks = np.where(cells < 0, -1, items[cells])[:, None]
         image = Image(values, (0, 1), (0, 1), "overlap", (0, top), "Overlap", picks)
@@ -51,7 +41,7 @@ def overlap_matrix(scene: Scene) -> Chart:
     def table() -> Table:
         rows = (
             (watched.condition, watched.patterns.names[item], watched.patterns.names[other], value)
-            for watched, (items, overlaps, _) in zip(watched_runs, matrices, strict=True)
+            for watched, (items, overlaps, _) in zip(runs, matrices, strict=True)
             for (item, other), value in zip(product(items, items), overlaps.flat, strict=True)
         )
         return Table(("condition", "item", "other", "overlap"), rows)
@@ -60,12 +50,9 @@ def overlap_matrix(scene: Scene) -> Chart:
         "Each cell is the overlap of two items' hidden codes: the activity that they share, per "
         "unit. The stronger it is, the more learning one item disturbs the other. Of a "
         f"large list or group, {_MOST_IN_MATRIX} items are shown.",
-        watched_runs,
+        runs,
     )
-    columns = grid_columns(len(watched_runs), 3)
-    return Chart(
-        "overlap-matrix", "Overlap matrix", caption, sharing_axes(panels, columns), table, columns
-    )
+    return side_by_side("overlap-matrix", "Overlap matrix", caption, panels, table)
 
 
 def _matrix(watched: WatchedRun) -> tuple[Indices, Floats, Indices]:
@@ -82,12 +69,10 @@ def _matrix(watched: WatchedRun) -> tuple[Indices, Floats, Indices]:
 
 
 def activation_profiles(scene: Scene) -> Chart:
-    watched_runs = scene.playback.watched_runs
-    means = [
-        _ranked(watched.run.codes(watched.taught_first)).mean(axis=0) for watched in watched_runs
-    ]
+    runs = scene.playback.runs
+    means = [_ranked(watched.run.codes(watched.taught_first)).mean(axis=0) for watched in runs]
     panels = []
-    for watched, mean in zip(watched_runs, means, strict=True):
+    for watched, mean in zip(runs, means, strict=True):
         ranks = thinned(np.arange(1.0, len(mean) + 1)[None], _MOST_RANKS)[0]
         at, width = ranks.astype(int) - 1, 0.8 * len(mean) / len(ranks)
         layers: list[Layer] = [Bars(ranks, mean[at], "old", "Mean of the first items", width)]
@@ -100,24 +85,16 @@ def activation_profiles(scene: Scene) -> Chart:
         panels.append(Panel(watched.label, across, Axis("Activation", (0, 1.04)), layers))
     rows = [
         (watched.condition, rank, activation)
-        for watched, mean in zip(watched_runs, means, strict=True)
+        for watched, mean in zip(runs, means, strict=True)
         for rank, activation in enumerate(mean.tolist(), 1)
     ]
     caption = with_activation_notes(
         "Each item's hidden activations in falling order, as a mean over the items taught first. "
         "A steep profile means that few units carry an item, which leaves less to overlap.",
-        watched_runs,
+        runs,
     )
-    columns = grid_columns(len(watched_runs), 3)
     table = Table(("condition", "rank", "activation"), rows)
-    return Chart(
-        "profiles",
-        "Activation profiles",
-        caption,
-        sharing_axes(panels, columns),
-        lambda: table,
-        columns,
-    )
+    return side_by_side("profiles", "Activation profiles", caption, panels, table)
 
 
 def _ranked(codes: Floats) -> Floats:

@@ -1,13 +1,25 @@
 """Pieces that several views share, so that they look and read alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, Mask, spread_sample
 from forgetlab_engine.charts.axes import round_steps, time_label
-from forgetlab_engine.charts.chart import Axis, Image, Layer, Marker, Panel, Points, Rule, Span
+from forgetlab_engine.charts.chart import (
+    Axis,
+    Chart,
+    Image,
+    Layer,
+    Marker,
+    Panel,
+    Points,
+    Rule,
+    Span,
+    Table,
+    grid_columns,
+)
 from forgetlab_engine.playback.blocks import ItemBlock
 from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.playback.watched_run import WatchedRun
@@ -142,7 +154,15 @@ def block_images(watched: WatchedRun, activations: Floats, across: Axis) -> list
     ]
 
 
-def with_activation_notes(caption: str, watched_runs: Sequence[WatchedRun]) -> str:
+def with_activation_notes(caption: str, runs: Sequence[WatchedRun]) -> str:
     """The caption, and how each model's activations were brought to between 0 and 1."""
-    notes = dict.fromkeys(watched.run.model.activation_note for watched in watched_runs)
+    notes = dict.fromkeys(watched.run.model.activation_note for watched in runs)
     return " ".join([caption, *filter(None, notes)])
+
+
+def side_by_side(
+    name: str, title: str, caption: str, panels: Sequence[Panel], table: Table | Callable[[], Table]
+) -> Chart:
+    """A panel for each condition."""
+    columns, numbers = grid_columns(len(panels), 3), table if callable(table) else lambda: table
+    return Chart(name, title, caption, sharing_axes(panels, columns), numbers, columns)

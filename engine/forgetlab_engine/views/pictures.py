@@ -5,20 +5,11 @@ import math
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, spread_sample
-from forgetlab_engine.charts.chart import (
-    Axis,
-    Chart,
-    Image,
-    Layer,
-    Panel,
-    Table,
-    Text,
-    grid_columns,
-)
+from forgetlab_engine.charts.chart import Axis, Chart, Image, Layer, Panel, Table, Text
 from forgetlab_engine.patterns import PatternSet
 from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.playback.watched_run import WatchedRun
-from forgetlab_engine.views.parts import sharing_axes
+from forgetlab_engine.views.parts import side_by_side
 
 _MOST_ROWS = 5
 _IN_A_ROW = 4
@@ -35,25 +26,15 @@ def picture_of(patterns: PatternSet, item: int) -> Floats:
 
 
 def item_pictures(scene: Scene) -> Chart:
-    watched_runs = scene.playback.watched_runs
+    runs = scene.playback.runs
     rows: list[tuple[str, str, str, int]] = []
-    panels = [_panel(watched, rows) for watched in watched_runs]
+    panels = [_panel(watched, rows) for watched in runs]
     caption = (
         "A few of the items behind each curve, with their inputs drawn as pictures. Beside each is "
         "the answer that it gets now, where that is one short word, and otherwise a tick or cross."
     )
-    table, columns = (
-        Table(("condition", "item", "answer", "correct"), rows),
-        grid_columns(len(watched_runs), 3),
-    )
-    return Chart(
-        "pictures",
-        "Items and answers",
-        caption,
-        sharing_axes(panels, columns),
-        lambda: table,
-        columns,
-    )
+    table = Table(("condition", "item", "answer", "correct"), rows)
+    return side_by_side("pictures", "Items and answers", caption, panels, table)
 
 
 def _panel(watched: WatchedRun, rows: list[tuple[str, str, str, int]]) -> Panel:

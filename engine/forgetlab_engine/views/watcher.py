@@ -77,7 +77,7 @@ class Watcher:
     ) -> None:
         """With `keep_place`, the new run is taken to the moment that the old one had reached."""
         was = self._whereabouts() if keep_place and self._scene else None
-        for watched in self.playback.watched_runs if self._scene else ():
+        for watched in self.playback.runs if self._scene else ():
             watched.release()
         self._scene = None
         self.halt()
@@ -129,7 +129,7 @@ class Watcher:
 
     def find_item(self, name: str) -> int:
         """By its name, or the first to be taught of a group."""
-        run = self.playback.watched_runs[0].run
+        run = self.playback.runs[0].run
         if name in run.patterns.names:
             return run.patterns.names.index(name)
         for item in run.plan.order[run.patterns.in_group(name)[run.plan.order]]:
@@ -149,7 +149,7 @@ class Watcher:
         return self.playback.experiment, self.playback.paused(), list(charts.values())
 
     def export(self, write: Callable[[dict[str, Simulation], Path], None], path: Path) -> None:
-        write({watched.condition: watched.run for watched in self.playback.watched_runs}, path)
+        write({watched.condition: watched.run for watched in self.playback.runs}, path)
 
     def idle(self) -> None:
         """Asks for a frame and no more."""
@@ -166,18 +166,18 @@ class Watcher:
     def frame(self, views: Iterable[str], selected: int | None = None) -> Frame:
         self._pursue()
         scene, playback = self.scene, self.playback
-        shared_items = min(len(watched.run.patterns) for watched in playback.watched_runs)
+        shared_items = min(len(watched.run.patterns) for watched in playback.runs)
         scene.selected = selected if selected is not None and selected < shared_items else None
         return Frame(
             playback.experiment,
-            playback.run,
+            playback.run_number,
             {name: VIEWS[name].draw(scene) for name in views},
             narrate(scene),
             phase_spans(playback),
             playback.x,
             None if scene.mark is None else playback.axis.x_of(scene.mark),
             playback.moment,
-            playback.watched_runs[0].run.patterns,
+            playback.runs[0].run.patterns,
             scene.selected,
             playback.finished,
             self._goal is not None,
@@ -186,7 +186,7 @@ class Watcher:
 
     def _build(self, experiment: Experiment, paused: Paused | None) -> None:
         check_views("watch.views", experiment.watch.views)
-        run, sample = experiment.watch.run, None
+        run, sample = paused.run if paused else experiment.watch.run, None
         if run == "typical":
             sample = spread.other_runs(experiment, self._should_stop, core_count())
             if not sample.is_complete:

@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QW
 
 from forgetlab.window.importing.grid import ROLE_WORDS, TINTS, Grid
 from forgetlab.window.importing.sources import ImportSource, describe_spans, parse_spans
-from forgetlab.window.widgets.basic import Note, column
-from forgetlab.window.widgets.tables import ROOT, Index
+from forgetlab.window.widgets.basic import ROOT, Index, Note, column
 from forgetlab.window.widgets.text import plain_label, tooltip
 from forgetlab_engine.readers import Role
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QUndoCommand, QUndoStack
 
 from forgetlab.window.importing.grid import ROLE_WORDS, TINTS
 from forgetlab.window.importing.sheet import Sheet
-from forgetlab.window.widgets.tables import ROOT, Index
+from forgetlab.window.widgets.basic import ROOT, Index
 from forgetlab.window.widgets.text import tooltip
 from forgetlab_engine.readers.table import LABELS
 from forgetlab_engine.wording import capitalised

@@ -12,9 +12,8 @@ from forgetlab.window.panels import condition_edits as edits
 from forgetlab.window.panels.draft import INHERIT, Draft, Place
 from forgetlab.window.panels.form import FieldList, form_fields
 from forgetlab.window.panels.row import FieldRow, FieldState
-from forgetlab.window.widgets.basic import Fold, IconButton, Note, column, heading
+from forgetlab.window.widgets.basic import Fold, IconButton, Note, TickList, column, heading
 from forgetlab.window.widgets.text import menu_text, tooltip
-from forgetlab.window.widgets.ticks import TickList
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.variants import SECTIONS

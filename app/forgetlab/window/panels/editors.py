@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -19,7 +19,6 @@ from PySide6.QtWidgets import (
 )
 
 from forgetlab.window.panels.values import choices_of, is_number, read_value, stepped, write_value
-from forgetlab.window.widgets.basic import outline_tick_boxes
 
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1}
 
@@ -127,12 +126,6 @@ class SwitchEditor(QCheckBox):
     def __init__(self) -> None:
         super().__init__()
         self.clicked.connect(self._commit)
-        outline_tick_boxes(self)
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange:
-            outline_tick_boxes(self)
 
     def show_value(self, value: Any) -> None:
         self.setChecked(bool(value))

@@ -26,12 +26,6 @@ _CHANCE = "chance"
 _LAYOUT_DEPTH = 8
 
 
-class _Section(FieldList):
-    def make_row(self, key: str, declared: FieldInfo) -> FieldRow:
-        # The section's heading is its kind's label.
-        return FieldRow(key, declared, labelled=not key.endswith(".kind"))
-
-
 def _rule() -> QFrame:
     rule = QFrame()
     rule.setFrameStyle(QFrame.Shape.HLine | QFrame.Shadow.Sunken)
@@ -51,7 +45,7 @@ class ExperimentPanel(QWidget):
         self._announced = self._draft.experiment
         self.presets = PresetChooser()
         self.conditions = ConditionsEditor(self._draft)
-        self.sections = {name: _Section(name) for name in (*SECTIONS, _CHANCE)}
+        self.sections = {name: FieldList(name) for name in (*SECTIONS, _CHANCE)}
         self.pattern_buttons = PatternButtons()
         self._are_tabs_stale = True
         self.legend = Note(LEGEND, "muted")

@@ -7,9 +7,10 @@ from pydantic.fields import FieldInfo
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from forgetlab.window.panels.pending import PendingEdits
 from forgetlab.window.panels.row import FieldRow, FieldState
+from forgetlab.window.panels.values import Unreadable
 from forgetlab.window.widgets.basic import Fold, chain_tabs, column, discard
+from forgetlab_engine.errors import SettingError
 from forgetlab_engine.settings import Presentation, Settings, presentation
 from forgetlab_engine.wording import capitalised
 
@@ -81,7 +82,8 @@ class FieldList(QWidget):
         return row
 
     def make_row(self, key: str, declared: FieldInfo) -> FieldRow:
-        return FieldRow(key, declared)
+        # A section's heading is its kind's label.
+        return FieldRow(key, declared, labelled=not key.endswith(".kind"))
 
     def _row(self, key: str, declared: FieldInfo) -> FieldRow:
         row = self.make_row(key, declared)
@@ -98,10 +100,6 @@ def _shown(row: FieldRow) -> Presentation:
     return presentation(row.declared) or Presentation()
 
 
-def _changed(settings: S, edits: dict[str, Any]) -> S:
-    return settings.parse({**dict(settings), **edits})
-
-
 class SettingsForm(QWidget, Generic[S]):
     """A form for one Settings value, with inline validation.
 
@@ -115,38 +113,29 @@ class SettingsForm(QWidget, Generic[S]):
     def __init__(self, settings: S, *, folded: bool = True) -> None:
         super().__init__()
         self.settings = settings
-        self.is_valid = True
         self.fields = FieldList(folded=folded)
-        self._pending: PendingEdits[str, S] = PendingEdits(_changed)
+        self._refused: dict[str, FieldState] = {}
+        self.fields.set_fields(form_fields(type(settings)))
         column(self).addWidget(self.fields)
+        chain_tabs(self)
         self.fields.edited.connect(self._edit)
-        self.fields.reverted.connect(self._revert)
+        self.fields.reverted.connect(self._show)
         self._show()
 
     def _edit(self, key: str, value: Any) -> None:
-        self._pending.put(key, value)
-        self._settle()
-
-    def _revert(self, key: str) -> None:
-        self._pending.drop(key)
-        self._settle()
-
-    def _settle(self) -> None:
         before = self.settings
-        self.settings, taken = self._pending.settle(before)
-        self._show()
+        try:
+            if isinstance(value, Unreadable):
+                raise SettingError(key, value.problem)
+            self.settings = before.parse({**dict(before), key: value})
+        except SettingError as error:
+            self._refused[key], key = FieldState(value, capitalised(error.problem), True), ""
+        self._show(key)
         if self.settings != before:
-            self.edited.emit(self.settings, self.fields.rows[taken[-1]].title)
+            self.edited.emit(self.settings, self.fields.rows[key].title)
 
-    def _show(self) -> None:
-        edits, errors = self._pending.edits, self._pending.errors
-        if self.fields.set_fields(form_fields(type(self.settings))):
-            chain_tabs(self)
-        values = dict(self.settings) | edits
-        problems = {key: capitalised(error.problem) for key, error in errors.items()}
-        self.fields.show_states(
-            {key: FieldState(values[key], problems.get(key, ""), key in edits) for key in values}
-        )
-        if self.is_valid == bool(edits):
-            self.is_valid = not edits
-            self.validity_changed.emit(self.is_valid)
+    def _show(self, settled: str = "") -> None:
+        self._refused.pop(settled, None)
+        self.fields.show_states({key: FieldState(to) for key, to in self.settings} | self._refused)
+        self.is_valid = not self._refused
+        self.validity_changed.emit(self.is_valid)

@@ -18,7 +18,7 @@ class PendingEdits(Generic[K, V]):
     """
 
     def __init__(
-        self, apply: Callable[[V, dict[K, Any]], V], needs: Callable[[K], K | None] = lambda _: None
+        self, apply: Callable[[V, dict[K, Any]], V], needs: Callable[[K], K | None]
     ) -> None:
         self._apply, self._needs = apply, needs
         self.edits: dict[K, Any] = {}
@@ -40,27 +40,15 @@ class PendingEdits(Generic[K, V]):
 
     def settle(self, value: V) -> tuple[V, list[K]]:
         """`value` with as many edits as are valid together, and their keys. The rest stay."""
-        readable = [key for key, edit in self.edits.items() if not isinstance(edit, Unreadable)]
-        taken: list[K] = []
-        keys = list(readable)
+        unreadable = {key: edit for key, edit in self.edits.items() if isinstance(edit, Unreadable)}
+        self.errors = {key: SettingError(str(key), one.problem) for key, one in unreadable.items()}
+        keys = [key for key in self.edits if key not in unreadable]
         while keys and isinstance(outcome := self._attempt(value, keys), SettingError):
-            keys = self._without(self._culprit(value, keys, outcome), keys)
-        if keys and not isinstance(outcome, SettingError):
-            value, taken = outcome, keys
-        self.edits = {key: edit for key, edit in self.edits.items() if key not in taken}
-        self.errors = {
-            key: SettingError(str(key), edit.problem)
-            for key, edit in self.edits.items()
-            if isinstance(edit, Unreadable)
-        }
-        self._blame(value, [key for key in readable if key not in taken])
-        return value, taken
-
-    def _blame(self, value: V, keys: list[K]) -> None:
-        while keys and isinstance(error := self._attempt(value, keys), SettingError):
-            culprit = self._culprit(value, keys, error)
-            self.errors[culprit] = error
-            keys = self._without(culprit, keys)
+            culprit = self._culprit(value, keys, outcome)
+            self.errors[culprit] = outcome
+            keys = [key for key in keys if culprit not in (key, self._needs(key))]
+        self.edits = {key: edit for key, edit in self.edits.items() if key not in keys}
+        return outcome if keys and not isinstance(outcome, SettingError) else value, keys
 
     def _culprit(self, value: V, keys: list[K], error: SettingError) -> K:
         """The edit that the error names, or else the earliest that causes it."""
@@ -71,9 +59,6 @@ class PendingEdits(Generic[K, V]):
             if str(self._attempt(value, keys[:count])) == str(error)
         )
         return next(named, None) or next(causes, keys[-1])
-
-    def _without(self, culprit: K, keys: list[K]) -> list[K]:
-        return [key for key in keys if culprit not in (key, self._needs(key))]
 
     def _attempt(self, value: V, keys: list[K]) -> V | SettingError:
         try:

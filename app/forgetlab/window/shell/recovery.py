@@ -10,12 +10,11 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from forgetlab.window.document import Document
 from forgetlab.window.shell.files import Files
-from forgetlab.window.state_folder import state_folder
 from forgetlab.window.study.study_list import StudyList
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.dialogs import Button
 from forgetlab.window.widgets.jobs import Job
-from forgetlab_engine.disk import reporting
+from forgetlab_engine.disk import reporting, state_folder
 from forgetlab_engine.storage.archive import SUFFIX, SavedResult, load_result, save_result
 
 _MILLISECONDS = 2000

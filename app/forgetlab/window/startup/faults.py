@@ -19,9 +19,9 @@ from PySide6.QtCore import QObject, Qt, Signal, qVersion
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from forgetlab.window.state_folder import state_folder
 from forgetlab.window.widgets import dialogs
 from forgetlab_engine import __version__
+from forgetlab_engine.disk import state_folder
 
 _LOG_BYTES = 10**6
 

@@ -5,10 +5,9 @@ from PySide6.QtWidgets import QListWidgetItem, QMessageBox, QWidget
 
 from forgetlab.window.study.study_list import StudyList
 from forgetlab.window.widgets import dialogs
-from forgetlab.window.widgets.basic import IconButton, Note, column, heading
+from forgetlab.window.widgets.basic import IconButton, Note, TickList, column, heading
 from forgetlab.window.widgets.dialogs import Button
 from forgetlab.window.widgets.text import tooltip
-from forgetlab.window.widgets.ticks import TickList
 
 
 class Listing(QWidget):

@@ -12,9 +12,8 @@ from forgetlab.window.panels.draft import Draft
 from forgetlab.window.panels.editors import ChoiceEditor, TextEditor
 from forgetlab.window.panels.values import Unreadable, describe_range
 from forgetlab.window.study.sweeps import first_values, read_values, sweepable, write_values
-from forgetlab.window.widgets.basic import IconButton, Note, column, heading
+from forgetlab.window.widgets.basic import IconButton, Note, TickList, column, heading
 from forgetlab.window.widgets.text import tooltip
-from forgetlab.window.widgets.ticks import TickList
 from forgetlab_engine.errors import ForgetlabError, SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.study import Study

@@ -91,10 +91,6 @@ class ResultsPanel(QWidget):
         self._say(_WELCOME)
         self._show_origin()
 
-    @property
-    def is_idle(self) -> bool:
-        return not (self._is_stale or self._is_building)
-
     def charts(self) -> list[Chart]:
         return [self.shown.chart] if self.shown and self.shown.chart.panels else []
 

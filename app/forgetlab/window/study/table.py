@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
-from forgetlab.window.widgets.tables import ROOT, Index
+from forgetlab.window.widgets.basic import ROOT, Index
 from forgetlab.window.widgets.text import tooltip
 from forgetlab_engine.results.study_views import COLUMNS, Row
 

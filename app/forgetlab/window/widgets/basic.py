@@ -5,13 +5,14 @@ from itertools import pairwise
 from typing import Literal
 
 import qtawesome
-from PySide6.QtCore import QEvent, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QListWidget,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -21,6 +22,8 @@ from forgetlab.window.widgets.text import tooltip
 from forgetlab.window.widgets.theme import is_dark
 from forgetlab_engine.charts.palette import DARK, LIGHT
 
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
 Tone = Literal["plain", "muted", "alert"]
 _POINTING_MILLISECONDS = 2500
 RESTYLING = (QEvent.Type.PaletteChange, QEvent.Type.FontChange)
@@ -33,16 +36,6 @@ def tone_color(palette: QPalette, tone: Tone) -> QColor:
     if tone == "muted":
         ink.setAlphaF(0.7)
     return ink
-
-
-def outline_tick_boxes(widget: QWidget) -> None:
-    """Fusion outlines a tick box in a darkened window colour, which hides it on a dark palette."""
-    palette = widget.palette()
-    color = palette.text().color().darker(150) if is_dark(palette) else palette.button().color()
-    if palette.window().color() != color:
-        own = QPalette()
-        own.setColor(QPalette.ColorRole.Window, color)
-        widget.setPalette(own)
 
 
 def column(owner: QWidget, spacing: int = 0) -> QVBoxLayout:
@@ -185,3 +178,10 @@ def point_at(widget: QWidget) -> None:
     frame.setGeometry(widget.rect())
     frame.show()
     QTimer.singleShot(_POINTING_MILLISECONDS, frame, frame.deleteLater)
+
+
+class TickList(QListWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

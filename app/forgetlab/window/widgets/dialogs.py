@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from forgetlab_engine.errors import ForgetlabError
 
 Button = QMessageBox.StandardButton
+_OR_ALL = ";;All files (*)"
 
 
 def message(
@@ -42,21 +43,16 @@ def show_error(parent: QWidget, error: Exception) -> None:
 
 
 def ask_file_to_open(parent: QWidget, title: str, kinds: str) -> Path | None:
-    chosen, _ = QFileDialog.getOpenFileName(
-        parent, title, str(_folder()), f"{kinds};;All files (*)"
-    )
-    return _remembered(chosen)
+    return _remembered(QFileDialog.getOpenFileName(parent, title, _folder(), kinds + _OR_ALL)[0])
 
 
 def ask_files_to_open(parent: QWidget, title: str, kinds: str) -> list[Path]:
-    chosen, _ = QFileDialog.getOpenFileNames(
-        parent, title, str(_folder()), f"{kinds};;All files (*)"
-    )
+    chosen, _ = QFileDialog.getOpenFileNames(parent, title, _folder(), kinds + _OR_ALL)
     return [path for path in map(_remembered, chosen) if path]
 
 
 def ask_folder(parent: QWidget, title: str) -> Path | None:
-    return _remembered(QFileDialog.getExistingDirectory(parent, title, str(_folder())))
+    return _remembered(QFileDialog.getExistingDirectory(parent, title, _folder()))
 
 
 def ask_new_folder(parent: QWidget, title: str, name: str) -> Path | None:
@@ -78,7 +74,7 @@ def ask_file_to_save(
 ) -> Path | None:
     """`kinds` maps each suffix to its description. The dialog adds it before asking to replace."""
     filters = {f"{what} (*{suffix})": suffix for suffix, what in kinds.items()}
-    dialog = QFileDialog(parent, title, str(_folder()))
+    dialog = QFileDialog(parent, title, _folder())
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilters(list(filters))
     dialog.setDefaultSuffix(next(iter(kinds)))
@@ -89,8 +85,8 @@ def ask_file_to_save(
     return _remembered(chosen)
 
 
-def _folder() -> Path:
-    return Path(str(QSettings().value("folder", Path.cwd())))
+def _folder() -> str:
+    return str(QSettings().value("folder", Path.cwd()))
 
 
 def _remembered(chosen: str) -> Path | None:

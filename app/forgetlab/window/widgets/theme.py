@@ -35,6 +35,11 @@ def apply_theme(*, dark: bool) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#858e9e"))
     QApplication.styleHints().setColorScheme(Qt.ColorScheme.Dark if dark else Qt.ColorScheme.Light)
     QApplication.setPalette(palette)
+    # Fusion outlines a tick box in a darkened window colour, which would hide it in the dark.
+    outline = palette.text().color().darker(150) if dark else palette.button().color()
+    palette.setColor(_Role.Window, outline)
+    for kind in "QCheckBox", "QListWidget":
+        QApplication.setPalette(palette, kind)  # type: ignore[arg-type]
 
 
 def apply_text_size(usual: QFont, *, large: bool) -> None:
