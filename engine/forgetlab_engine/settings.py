@@ -146,6 +146,10 @@ class Part(Settings):
 
     kind: ClassVar[str]
     label: ClassVar[str]
+    suited_once: ClassVar[tuple[str, ...]] = ()
+    """Settings that all conditions take from the base, even if they were left out there.
+
+    Suited to each condition apart, they would confound the comparison."""
 
     @classmethod
     def advice_for_unknown(cls, key: str) -> str:

@@ -5,7 +5,7 @@ import pytest
 from matplotlib.font_manager import findSystemFonts, fontManager
 
 from forgetlab_engine.charts import chart as c
-from forgetlab_engine.charts.chart import fallback_fonts
+from forgetlab_engine.charts import fallback_fonts
 from forgetlab_engine.charts.figures import FORMATS, FigureStyle, figure_png, save_figures
 
 pytestmark = [

@@ -130,6 +130,21 @@ def test_what_the_user_gives_is_kept_and_what_was_suited_is_saved(tmp_path):
     assert load_experiment(tmp_path / "mine.toml") == experiment
 
 
+@pytest.mark.parametrize("change", [{"model.learning_rate": 0.05}, {"model.activation": "relu"}])
+def test_conditions_differ_only_in_what_they_name_and_the_rate_that_it_needs(change):
+    conditions = {"usual": {}, "changed": change}
+    own = two_lists(bits(60, 200), bits(60, 50), conditions=conditions)
+    for experiment in own, Experiment.parse({"conditions": conditions}):
+        usual, changed = (dict(variant.setup.model) for variant in experiment.variants)
+        differing = {f"model.{name}" for name in usual if usual[name] != changed[name]}
+        assert differing == {*change, "model.learning_rate"}
+
+
+def test_generated_lists_far_larger_than_the_papers_are_learned():
+    experiment = Experiment.parse({"patterns": {"lists": [30, 30], "inputs": 40, "outputs": 20}})
+    assert readings_of(finished(experiment))["first_learning"] == 1
+
+
 def test_a_setting_that_is_suited_to_each_condition_stays_so_in_a_saved_file(tmp_path):
     conditions = {"usual": {}, "relu": {"model.activation": "relu"}}
     experiment = Experiment.parse({"conditions": conditions})

@@ -1,10 +1,11 @@
 """What a setting that is left out stands for: today, and in a file that format 1 saved."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from forgetlab_engine.experiment.variants import REGISTRIES, SECTIONS, applies
+from forgetlab_engine.settings import Part
 from forgetlab_engine.simulation import Setup
 
 FORMAT = 2
@@ -42,9 +43,10 @@ def _former(setup: Setup, section: str) -> dict[str, Any]:
     return {name: value for name, value in former.items() if applies(setup, f"{section}.{name}")}
 
 
-def spelt_out(setup: Setup) -> Setup:
-    """The same values, with none of them counted as left out."""
-    parts = {section: getattr(setup, section) for section in REGISTRIES}
-    return replace(
-        setup, **{key: part.model_copy(update=dict(part)) for key, part in parts.items()}
-    )
+def spelt_out(setup: Setup, names: Callable[[Part], Iterable[str]] = dict) -> Setup:
+    """The same values, with these settings of each part, or all, no longer counted as left out."""
+    parts = {}
+    for section in REGISTRIES:
+        part = getattr(setup, section)
+        parts[section] = part.model_copy(update={name: getattr(part, name) for name in names(part)})
+    return replace(setup, **parts)

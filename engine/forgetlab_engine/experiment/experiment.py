@@ -384,7 +384,8 @@ class Experiment(Settings):
         overrides = self.overrides(condition)
         try:
             self._refuse_other_files({**point, **overrides})
-            setup = completed(changed_setup(self.base, {**point, **overrides}), self.format)
+            base = spelt_out(self.base, lambda part: part.suited_once)
+            setup = completed(changed_setup(base, {**point, **overrides}), self.format)
             setup.check()
             if self.format == FORMAT:
                 setup.check_worth_running()

@@ -16,6 +16,8 @@ from forgetlab_engine.randomness import ANY_RUN, Purpose, Streams
 from forgetlab_engine.settings import Part, setting
 
 _ENUMERABLE_BITS = 24
+# The declared defaults are French's, and learn lists up to about this long and wide.
+_SMALL_LIST, _SMALL_WIDTH = 16, 32
 
 
 class Shape(NamedTuple):
@@ -49,7 +51,13 @@ class Shape(NamedTuple):
 
 class PatternSource(Part):
     from_user: ClassVar[bool] = False
-    """Whether they are the same in every run, and of any size and coding, which defaults suit."""
+    """Whether they are the same in every run, and may be coded in any way."""
+
+    @property
+    def needs_sizing(self) -> bool:
+        shape = self.shape()
+        is_large = max(shape.lists) > _SMALL_LIST or shape.inputs + shape.outputs > _SMALL_WIDTH
+        return self.from_user or is_large
 
     @property
     def digest(self) -> str:

@@ -132,7 +132,7 @@ class TrainingProtocol(Part):
         return self.stop_when_learned
 
     def defaults_for(self, setup: Any) -> dict[str, Any]:
-        if not setup.patterns.from_user:
+        if not setup.patterns.needs_sizing:
             return {}
         most = affordable_epochs(setup.patterns.shape())
         return {name: most for name in self.epoch_limits if getattr(self, name) > most}

@@ -130,7 +130,7 @@ class Stream(TrainingProtocol):
 
     def notes(self, setup: Any) -> list[str]:
         count = self._first_count(setup.patterns.shape().lists, setup.rehearsal)
-        return [] if self.first_items else [f"The first batch had {counted(count, 'item')}."]
+        return [f"The first batch had {counted(count, 'item')}."]
 
     def check(self, shape: Shape, rehearsal: Rehearsal) -> None:
         first, taught = self._first_count(shape.lists, rehearsal), sum(shape.lists)

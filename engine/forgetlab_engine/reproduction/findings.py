@@ -63,11 +63,9 @@ def examine(claim: Claim, study: Study, paper_runs: int | None) -> Finding:
         title = study.experiment.variants[other.variant].title
         name = other.measure.label if other.variant == sample.variant else title
         differences[name] = paired_difference(sample.values, other.values, measure)
-    if claim.level is not None:
-        level = np.full_like(sample.values, claim.level)
-        differences[measure.format(claim.level) if claim.level else "zero"] = paired_difference(
-            sample.values, level, measure
-        )
+    if (level := claim.level) is not None:
+        above = Estimate(ours.mean - level, ours.low - level, ours.high - level, ours.n)
+        differences[measure.format(level) if level else "zero"] = above
 
     baseline, directions = "", []
     if expect := claim.expect:

@@ -87,8 +87,12 @@ def _suited(experiment: Experiment) -> list[str]:
     found: dict[str, list[str]] = {}
     for variant, section in product(experiment.variants, REGISTRIES):
         part = getattr(variant.setup, section)
+        inherited = set(part.suited_once) - getattr(experiment, section).model_fields_set
         for name, value in part:
-            if name not in part.model_fields_set and value != type(part).model_fields[name].default:
+            is_left_out = name not in part.model_fields_set or (
+                name in inherited and f"{section}.{name}" not in experiment.varied_keys
+            )
+            if is_left_out and value != type(part).model_fields[name].default:
                 found.setdefault(f"{section}.{name}", []).append(describe_value(value))
     chosen = [f"{key} = {' or '.join(dict.fromkeys(values))}" for key, values in found.items()]
     return [f"Left out, and so chosen to suit: {'; '.join(chosen)}."] * bool(chosen)

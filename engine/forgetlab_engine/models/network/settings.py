@@ -21,11 +21,12 @@ _STEERING = When("there is sharpening or context biasing", lambda setup: setup.m
 
 class NetworkSettings(ModelSettings):
     live_settings = ("learning_rate", "momentum", "sharpened_nodes", "sharpening_factor")
+    suited_once = ("loss", "hidden_units")
 
     hidden_units: int = setting(
         8,
         "Hidden units",
-        "Units in each hidden layer. Left out, it is sized to your own patterns.",
+        "Units in each hidden layer. Left out, it is sized to large patterns and to your own.",
         main=True,
         ge=1,
         le=limits.MAX_UNITS,
@@ -33,8 +34,8 @@ class NetworkSettings(ModelSettings):
     learning_rate: float = setting(
         0.2,
         "Learning rate",
-        "How far each pattern moves the weights. Left out, it is suited to your own patterns, "
-        "and to tanh and ReLU units.",
+        "How far each pattern moves the weights. Left out, it is suited to large patterns, to "
+        "your own, and to tanh and ReLU units.",
         main=True,
         ge=0,
         le=1e6,
@@ -169,11 +170,11 @@ class NetworkSettings(ModelSettings):
     def defaults_for(self, setup: Any) -> dict[str, Any]:
         defaults: dict[str, Any] = {}
         given, logistic = self.model_fields_set, self.activation == "logistic"
-        if setup.patterns.from_user:
+        if setup.patterns.needs_sizing:
             wanted = sizing.hidden_units_for(setup.patterns.shape())
             defaults["hidden_units"] = max(self.hidden_units, wanted)
         # A rate that the user gives is meant for the declared loss.
-        if "learning_rate" not in given and (setup.patterns.from_user or not logistic):
+        if "learning_rate" not in given and (setup.patterns.needs_sizing or not logistic):
             if "loss" not in given and self.loss == "squared" and not self.target_margin:
                 # Outputs that one list drove to the wrong end have no slope left under the squared
                 # error, and the next list would never be learned.
