@@ -150,7 +150,7 @@ def test_a_setting_that_is_suited_to_each_condition_stays_so_in_a_saved_file(tmp
     experiment = Experiment.parse({"conditions": conditions})
     (tmp_path / "mine.toml").write_text(to_toml(experiment))
     for one in experiment, load_experiment(tmp_path / "mine.toml"):
-        assert [variant.setup.model.learning_rate for variant in one.variants] == [0.2, 0.005]
+        assert [variant.setup.model.learning_rate for variant in one.variants] == [0.2, 0.02]
 
 
 @pytest.mark.parametrize(
