@@ -1,8 +1,9 @@
 """Settings are declared once; forms, file keys, validation and the reference follow from them."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, cast, get_origin
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, cast, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.fields import FieldInfo
@@ -131,7 +132,8 @@ def _tidy(key: str, value: Any, declared: FieldInfo) -> Any:
     if is_list and isinstance(value, int | float):
         return (value,)
     if is_list and isinstance(value, str):
-        return tuple(value.strip("[] ").replace(",", " ").replace(";", " ").split())
+        marks = "[,;]" if get_args(declared.annotation)[0] is str else r"[,;\s]"
+        return tuple(filter(None, map(str.strip, re.split(marks, value.strip("[] ")))))
     return value
 
 

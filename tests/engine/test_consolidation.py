@@ -6,7 +6,7 @@ import pytest
 
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment.own_patterns import OwnPatterns
-from forgetlab_engine.patterns.pattern_set import slots_for
+from forgetlab_engine.patterns.coding import slots_for
 from forgetlab_engine.rehearsal import Memory
 from forgetlab_engine.rehearsal.slot_items import combinations, distinct_outside, read_answers
 from forgetlab_engine.simulation import Moment

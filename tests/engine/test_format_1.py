@@ -31,7 +31,7 @@ def test_both_files_hold_the_same_experiment_and_patterns(path):
     assert patterns.names == ("bat", "hat", "bit", "has", "hit")
     assert patterns.lists.tolist() == [0, 0, 1, 1, -1]
     assert patterns.inputs[1].tolist() == [0, 1, 1, 0, 1.25]
-    assert patterns.in_words(patterns.targets[3]) == ("long-a",)
+    assert patterns.answers(patterns.targets)[3] == "long-a"
     assert experiment.interventions[0].describe() == "Teach bat for 3 cycles"
 
 

@@ -54,7 +54,7 @@ def test_the_six_types_are_shepards(reference_data):
     for number, name in enumerate(TYPES, 1):
         patterns = SixTypes(type=number).build(Streams(1, 1))
         assert patterns.inputs.tolist() == table[["x1", "x2", "x3"]].to_numpy().tolist()
-        assert [patterns.in_words(row)[0] for row in patterns.targets] == table[name].tolist()
+        assert patterns.answers(patterns.targets) == table[name].tolist()
 
 
 def test_errors_are_taken_before_the_feedback():

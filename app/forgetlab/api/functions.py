@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -90,11 +91,28 @@ def patterns_from_arrays(
     names: Iterable[Any] | None = None,
     lists: Iterable[Any] | None = None,
     groups: Iterable[Any] | None = None,
+    frequencies: ArrayLike | None = None,
+    coding: str | None = None,
+    input_slots: Mapping[str, Any] | Iterable[Any] | None = None,
+    target_slots: Mapping[str, Any] | Iterable[Any] | None = None,
     rescale: bool = False,
 ) -> OwnPatterns:
-    """Patterns for the setting "patterns". Each argument has an entry for each pattern."""
-    table = readers.read_arrays(inputs, targets, names=names, lists=lists, groups=groups)
-    patterns, notes = readers.assemble([readers.choose(table)], rescale=rescale)
+    """Patterns for the setting "patterns". Arrays and labels have an entry for each pattern.
+
+    A layer of words is coded as `coding` says. A layer of numbers can declare its slots, each as
+    a number of units or as their words.
+    """
+    table = readers.read_arrays(
+        inputs, targets, names=names, lists=lists, groups=groups, frequencies=frequencies
+    )
+    choice = readers.with_coding(readers.choose(table), coding)
+    patterns, notes = readers.assemble([choice], rescale=rescale)
+    if input_slots is not None:
+        slots = readers.declared_slots(patterns.inputs, input_slots)
+        patterns = replace(patterns, input_slots=slots)
+    if target_slots is not None:
+        slots = readers.declared_slots(patterns.targets, target_slots)
+        patterns = replace(patterns, target_slots=slots)
     _warn_of(
         [*notes, *readers.describe_conflicts(patterns), readers.describe_target_range(patterns)]
     )

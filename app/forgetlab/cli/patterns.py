@@ -9,6 +9,12 @@ import click
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--inputs", metavar="SPEC", help="Which columns are inputs.")
 @click.option("--targets", metavar="SPEC", help="Which are targets; 0 copies the inputs.")
+@click.option(
+    "--coding",
+    metavar="SPEC",
+    help="How words become units: whole, letters, sounds, syllable or features, for all columns "
+    "or as COLUMN:CODING,...",
+)
 @click.option("--rescale", is_flag=True, help="Rescale the targets to run from 0 to 1.")
 @click.option(
     "--no-target",
@@ -24,6 +30,7 @@ def patterns_command(
     file: Path,
     inputs: str | None,
     targets: str | None,
+    coding: str | None,
     rescale: bool,
     no_target: float | None,
     sheet: str | None,
@@ -39,9 +46,8 @@ def patterns_command(
     from forgetlab_engine import readers
 
     table = readers.read_file(file, sheet=sheet, header=header, encoding=encoding)
-    patterns, notes = readers.assemble(
-        [readers.choose(table, inputs, targets)], rescale=rescale, no_target=no_target
-    )
+    choice = readers.with_coding(readers.choose(table, inputs, targets), coding)
+    patterns, notes = readers.assemble([choice], rescale=rescale, no_target=no_target)
     for note in [*notes, *readers.describe_conflicts(patterns)]:
         click.echo(f"Note: {note}", err=True)
     if problem := readers.describe_target_range(patterns):

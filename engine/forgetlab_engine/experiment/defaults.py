@@ -13,6 +13,7 @@ FORMATS = (1, FORMAT)
 # Format 1 suited no default to the patterns, and behaved as these later settings say.
 _FORMAT_1: dict[str, dict[str, Any]] = {
     "model": {"scale_inputs": False},
+    "protocol": {"frequency": "equal"},
     "protocol.stream": {"tie_first_batch": True},
     "rehearsal.random-pseudo": {"pseudo_inputs": "bits"},
     "rehearsal.sweep-pseudo": {"pseudo_inputs": "bits"},

@@ -13,6 +13,7 @@ from pydantic import Field, InstanceOf, model_validator
 from forgetlab_engine import limits
 from forgetlab_engine.errors import SettingError, UnknownSetting, suggest
 from forgetlab_engine.experiment.pattern_files import PatternFiles, exact_table
+from forgetlab_engine.patterns.coding import WHOLE
 from forgetlab_engine.patterns.pattern_set import HELD_OUT, HELD_OUT_NAMES, UNGROUPED, PatternSet
 from forgetlab_engine.patterns.source import PatternSource, Shape
 from forgetlab_engine.randomness import Streams
@@ -145,15 +146,20 @@ def implying_own(table: Any) -> Any:
     return {"kind": OwnPatterns.kind, **table} if "files" in keys and "kind" not in keys else table
 
 
-def labels_of(patterns: PatternSet) -> dict[str, Any]:
-    """All but the arrays and the items' names, as JSON holds it."""
+def _labels(patterns: PatternSet) -> dict[str, Any]:
+    """All but the arrays and the items' names. Slots of whole words do not name their coding."""
     names = ("list_names", "group_names", "input_slots", "target_slots")
-    return {name: getattr(patterns, name) for name in (*names, "input_shape", "target_shape")}
+    labels = {name: getattr(patterns, name) for name in (*names, "input_shape", "target_shape")}
+    for name in names[2:]:
+        labels[name] = [slot[:3] if slot.coding == WHOLE else slot for slot in labels[name]]
+    return labels
 
 
 def _content(given: PatternSet, origin: str) -> Content:
+    frequencies = None if given.frequencies is None else np.asarray(given.frequencies, np.float32)
     patterns = replace(
         given,
+        frequencies=frequencies,
         inputs=np.ascontiguousarray(given.inputs, np.float32),
         targets=np.ascontiguousarray(given.targets, np.float32),
         names=tuple(given.names),
@@ -163,8 +169,9 @@ def _content(given: PatternSet, origin: str) -> Content:
     shape = _checked_shape(patterns)
     # Saved files know their patterns by this digest, so what goes into it must not change.
     sizes = shape.lists, shape.inputs, shape.outputs, shape.held_out, shape.has_target_slots
-    digest = hashlib.sha256(json.dumps([sizes, patterns.names, labels_of(patterns)]).encode())
-    for array in (patterns.inputs, patterns.targets, patterns.lists, patterns.groups):
+    digest = hashlib.sha256(json.dumps([sizes, patterns.names, _labels(patterns)]).encode())
+    arrays = patterns.inputs, patterns.targets, patterns.lists, patterns.groups, frequencies
+    for array in (array for array in arrays if array is not None):
         for start in range(0, len(array), _ROWS_AT_ONCE):
             block = array[start : start + _ROWS_AT_ONCE] + 0  # Makes -0 and 0 the same bytes.
             if not np.isfinite(block).all():
@@ -207,6 +214,10 @@ def _checked_shape(patterns: PatternSet) -> Shape:
     need(len(set(patterns.list_names)) == lists, "two lists have the same name. Rename one.")
     held_out, *sizes = np.bincount(patterns.lists - HELD_OUT, minlength=lists + 1).tolist()
     need(sizes and all(sizes), "there must be a list to teach, and a pattern in every list.")
+    if patterns.frequencies is not None:
+        for number, name in enumerate(patterns.list_names):
+            problem = f"every frequency in the list '{name}' is 0, so it could never be taught."
+            need(patterns.frequencies[patterns.lists == number].any(), f"{problem} Raise one.")
     shape = Shape(
         tuple(sizes),
         inputs.shape[1],
@@ -214,6 +225,7 @@ def _checked_shape(patterns: PatternSet) -> Shape:
         held_out,
         has_target_slots=bool(patterns.target_slots),
         inputs_are_slots=sum(len(slot.words) for slot in patterns.input_slots) == inputs.shape[1],
+        has_frequencies=patterns.frequencies is not None,
     )
     shape.check()
     return shape

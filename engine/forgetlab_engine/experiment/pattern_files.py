@@ -25,6 +25,9 @@ _MOST_NAMED = 3
 class _Columns(Settings):
     inputs: str | None = Field(None, description="A unit count, or column or tensor names.")
     targets: str | None = Field(None, description="As `inputs`. 0 copies the inputs.")
+    coding: str | None = Field(
+        None, description="How words become units: one coding, or pairs of column:coding."
+    )
     sheet: str | None = Field(None, description="A workbook's sheet; by default the first.")
     header: bool | None = Field(None, description="Whether a table starts with headings.")
     encoding: str | None = Field(None, description="The text's encoding, such as cp1250.")
@@ -91,7 +94,9 @@ class PatternFiles(_Columns):
                 table = readers.read_file(
                     file.path, sheet=how.sheet, header=how.header, encoding=how.encoding
                 )
-                choice = readers.choose(table, how.inputs, how.targets)
+                choice = readers.with_coding(
+                    readers.choose(table, how.inputs, how.targets), how.coding
+                )
                 choices.append(replace(choice, lists=(file.list or "").strip() or None))
             patterns, notes = readers.assemble(
                 choices, rescale=self.rescale, no_target=self.no_target

@@ -41,7 +41,8 @@ class Scoring(Settings):
         "tolerance",
         "Correct when",
         "An answer is correct when every output is near its target; or on the same side of 0.5 as "
-        "its target; or when the strongest unit in each slot is the right one; or when it is "
+        "its target; or when the strongest unit in each slot is the right one, and any features "
+        "are on the right side; or when it is "
         "nearer to its own target than to any other of the task.",
         main=True,
         choices={
@@ -139,9 +140,9 @@ class Scorer:
         if self._scoring.rule == "side":
             return np.all(np.sign(outputs - 0.5) == np.sign(targets - 0.5), axis=1)
         if self._scoring.rule == "slots":
-            slots = [slot.units for slot in self._patterns.target_slots]
-            right = [outputs[:, at].argmax(axis=1) == targets[:, at].argmax(axis=1) for at in slots]
-            return np.all(right, axis=0)
+            slots = self._patterns.target_slots
+            right = [slot.choices(outputs) == slot.choices(targets) for slot in slots]
+            return np.asarray(np.hstack(right).all(axis=1))
         answers, right_answer = self._answers
         lengths = (answers**2).sum(axis=1)
         outside_task = np.setdiff1d(right_answer, right_answer[: self._task_items])

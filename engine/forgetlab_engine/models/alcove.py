@@ -174,7 +174,7 @@ class AlcoveNetwork(Model):
         outputs *= self.settings.decisiveness
         # The softmax of "yes" against a "no" unit, whose output would be the opposite.
         chances: Floats = 0.5 + 0.5 * np.tanh(outputs)
-        for slot in self._slots:
+        for slot in (slot for slot in self._slots if slot.is_one_of):
             rivals = outputs[:, slot.units]
             strengths = np.exp(rivals - rivals.max(axis=1, keepdims=True))
             chances[:, slot.units] = strengths / strengths.sum(axis=1, keepdims=True)

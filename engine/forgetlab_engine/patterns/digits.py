@@ -8,7 +8,8 @@ import numpy as np
 from forgetlab_engine import limits
 from forgetlab_engine.arrays import Floats, Indices
 from forgetlab_engine.errors import SettingError
-from forgetlab_engine.patterns.pattern_set import HELD_OUT, PatternSet, encode, slots_for
+from forgetlab_engine.patterns.coding import encode, slots_for
+from forgetlab_engine.patterns.pattern_set import HELD_OUT, PatternSet
 from forgetlab_engine.patterns.source import DrawnPatterns, Shape, lettered
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.settings import setting

@@ -1,29 +1,18 @@
 """The one form that patterns take, whether generated or read from a file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, Mask
+from forgetlab_engine.patterns.coding import Slot, Symbols, phrase, read_symbols
+from forgetlab_engine.patterns.regular_rule import rule_symbols
 
 HELD_OUT = -1
 UNGROUPED = -1
-
-
-class Slot(NamedTuple):
-    """Neighbouring units of which one is on, each standing for a word."""
-
-    name: str
-    start: int
-    words: tuple[str, ...]
-
-    @property
-    def units(self) -> slice:
-        return slice(self.start, self.start + len(self.words))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +38,9 @@ class PatternSet:
     # Groups with a part to play, where a generator knows them. No group has one by its name.
     rule_group: int | None = None
     unshared_group: int | None = None
+    frequencies: Floats | None = None
+    # Where targets are sounds: for each item, how its likely answers are written.
+    spellings: Sequence[Mapping[str, str]] = ()
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -93,11 +85,32 @@ class PatternSet:
     def group_of(self, item: int) -> str:
         return "" if self.groups[item] == UNGROUPED else self.group_names[self.groups[item]]
 
-    def in_words(self, outputs: Floats) -> tuple[str, ...]:
-        """The strongest word in each target slot; empty with no answer, or no words."""
-        if np.isnan(outputs).all():
-            return ()
-        return tuple(slot.words[int(outputs[slot.units].argmax())] for slot in self.target_slots)
+    def answers(self, outputs: Floats, items: Indices | None = None) -> list[str]:
+        """The outputs of these items, or all, in words. Empty for no answer, or no target slots."""
+        if not self.target_slots:
+            return [""] * len(outputs)
+        said = self._spelt(read_symbols(self.target_slots, outputs), items)
+        return ["" if np.isnan(row[0]) else text for row, text in zip(outputs, said, strict=True)]
+
+    @cached_property
+    def rule_answers(self) -> dict[int, str]:
+        """What each exception would be by the rule, where the regular items show one."""
+        exceptions = np.flatnonzero(self.exceptions)
+        regular = np.flatnonzero(self.groups == self.regular_group)
+        if not (len(exceptions) and len(regular) and self.target_slots):
+            return {}
+        layers, slots = (self.inputs, self.targets), (self.input_slots, self.target_slots)
+        symbols = rule_symbols(layers, slots, regular, exceptions)
+        return dict(zip(exceptions.tolist(), self._spelt(symbols, exceptions), strict=False))
+
+    def _spelt(self, symbols: list[Symbols], items: Indices | None) -> list[str]:
+        phrases = {one: phrase(self.target_slots, one) for one in set(symbols)}
+        said = [phrases[one] for one in symbols]
+        if not self.spellings:
+            return said
+        owners = range(len(said)) if items is None else items
+        known = (self.spellings[item] if item < len(self.spellings) else {} for item in owners)
+        return [one.get(text, f"/{text}/") for one, text in zip(known, said, strict=False)]
 
     def with_list(
         self, list_name: str, names: Sequence[str], inputs: Floats, targets: Floats
@@ -111,24 +124,10 @@ class PatternSet:
             lists=np.append(self.lists, [len(self.list_names)] * len(names)),
             list_names=(*self.list_names, list_name),
             groups=np.append(self.groups, [UNGROUPED] * len(names)),
+            frequencies=None
+            if self.frequencies is None
+            else np.pad(self.frequencies, (0, len(names)), "maximum"),
         )
-
-
-def slots_for(words_by_slot: dict[str, tuple[str, ...]]) -> tuple[Slot, ...]:
-    """Slots laid end to end."""
-    slots, start = [], 0
-    for name, words in words_by_slot.items():
-        slots.append(Slot(name, start, words))
-        start += len(words)
-    return tuple(slots)
-
-
-def encode(slots: Sequence[Slot], choices: Indices) -> Floats:
-    """Patterns with one unit on in each slot. `choices` is [item, slot]."""
-    patterns = np.zeros((len(choices), slots[-1].units.stop), np.float32)
-    starts = np.array([slot.start for slot in slots], np.int64)
-    patterns[np.arange(len(choices))[:, None], choices + starts] = 1
-    return patterns
 
 
 HELD_OUT_NAMES = re.compile(r"unseen|test(ing)?|h[eo]ld[ _-]?out", re.IGNORECASE)

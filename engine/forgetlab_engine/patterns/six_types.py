@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from forgetlab_engine.patterns.pattern_set import PatternSet, encode, slots_for
+from forgetlab_engine.patterns.coding import encode, slots_for
+from forgetlab_engine.patterns.pattern_set import PatternSet
 from forgetlab_engine.patterns.source import PatternSource, Shape
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.settings import setting

@@ -33,6 +33,7 @@ class Shape(NamedTuple):
     held_out: int = 0
     has_target_slots: bool = False
     inputs_are_slots: bool = False
+    has_frequencies: bool = False
 
     @property
     def items(self) -> int:

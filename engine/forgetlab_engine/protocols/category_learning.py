@@ -5,6 +5,7 @@ import numpy as np
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.measures.measure import Measure, mean_or_missing
 from forgetlab_engine.patterns import PatternSet, Shape
+from forgetlab_engine.patterns.frequency import by_weight
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.protocols.phases import Arrivals, Phase
 from forgetlab_engine.protocols.protocol import (
@@ -41,6 +42,7 @@ class CategoryLearning(SinglePassProtocol):
 
     kind = "categories"
     label = "Category learning"
+    follows_frequencies = True
 
     blocks: int = setting(
         16, "Blocks", "Errors are averaged over each block of trials.", main=True, ge=1, le=200
@@ -70,12 +72,15 @@ class CategoryLearning(SinglePassProtocol):
 
     def plan(self, patterns: PatternSet, rehearsal: Rehearsal, streams: Streams) -> Plan:
         taught = np.flatnonzero(patterns.lists != HELD_OUT)
-        rounds = np.tile(taught, (self.blocks * self.repeats, 1))
+        random = streams.generator(Purpose.ARRIVALS)
+        rounds = np.tile(np.arange(len(taught)), (self.blocks * self.repeats, 1))
+        if patterns.frequencies is not None:
+            rounds = by_weight(patterns.frequencies[taught], rounds, random.random(len(rounds)))
         phase = Arrivals(
             "trials",
             "Learn the categories",
             "On each trial the model answers one item, and is then told the right answer.",
-            streams.generator(Purpose.ARRIVALS).permuted(rounds, axis=1).ravel(),
+            random.permuted(taught[rounds], axis=1).ravel(),
             1,
             None,
             goal="had",

@@ -1,9 +1,21 @@
 """The kinds of phase, each with its own way of counting steps."""
 
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, NamedTuple
 
 from forgetlab_engine.arrays import Indices
+
+
+class Mix(NamedTuple):
+    """How a phase's items are presented. They consist of `parts`, with these `shares` of trials.
+
+    Without shares, the items' frequencies decide. With `blocks`, the parts take turns that often.
+    """
+
+    parts: tuple[Indices, ...] = ()
+    shares: tuple[float, ...] = ()
+    blocks: int = 0
+    shuffled: bool = True
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,9 @@ class Phase:
     batch: Literal["planned", "same", "alone"] = "planned"
     new_task: bool = True
     by_hand: bool = False
+    mix: Mix = field(default_factory=Mix)
+    tests: tuple[int, ...] = ()
+    """Steps at which curves are recorded, beside the usual ones."""
 
     even_steps: ClassVar[bool] = False
     """Whether all steps are taken and matter alike. If not, the first are given more room."""
@@ -47,6 +62,10 @@ class Phase:
     def ends_task(self) -> bool:
         """Whether the task before it is over."""
         return self.new_task
+
+    def ticks_in_step(self, length: int) -> int:
+        """Of the steps that `limit` counts, in a bout whose epochs have this length."""
+        return length
 
     def new_items(self, bout: int) -> Indices:
         return self.items
@@ -72,6 +91,36 @@ class Phase:
 
     def position_at(self, steps: float) -> tuple[int, int]:
         return divmod(int(steps * len(self.items) + 1e-6), len(self.items))
+
+
+class Epochs(Phase):
+    """So many epochs, all of which are trained."""
+
+    even_steps = True
+
+
+class Trials(Phase):
+    """A step is one pattern presented, and `limit` counts those."""
+
+    even_steps = True
+
+    def ticks_in_step(self, length: int) -> int:
+        return 1
+
+    def position(self, bouts: int, epochs: int, tick: int, length: int) -> tuple[int, int]:
+        return epochs + tick, 0
+
+    def tick_at(self, step: int, tick: int, bouts: int, length: int) -> int:
+        return step + tick
+
+    def next_epoch(self, step: int, tick: int, length: int) -> tuple[int, int]:
+        return (step // length + 1) * length, 0
+
+    def steps_at(self, step: int, tick: int) -> float:
+        return step
+
+    def position_at(self, steps: float) -> tuple[int, int]:
+        return int(steps + 1e-9), 0
 
 
 class Arrivals(Phase):

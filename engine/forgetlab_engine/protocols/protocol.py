@@ -2,8 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple, Protocol
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
+import numpy as np
 from pydantic import Field
 
 from forgetlab_engine import limits
@@ -12,6 +14,8 @@ from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.measures.scoring import Scores
 from forgetlab_engine.models.sizing import affordable_epochs
 from forgetlab_engine.patterns import PatternSet, Shape
+from forgetlab_engine.patterns.frequency import compressed
+from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.protocols.phases import Phase
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Learner, Memory, Rehearsal
@@ -99,6 +103,9 @@ Readings = Mapping[Measure, float]
 class TrainingProtocol(Part):
     epoch_limits: ClassVar[tuple[str, ...]] = ("max_epochs",)
     """The settings that count epochs on a whole list."""
+    follows_frequencies: ClassVar[bool] = True
+    names_items: ClassVar[bool] = False
+    """Whether its settings name lists or items, so that checking them takes a plan."""
 
     stop_when_learned: bool = setting(
         True,
@@ -124,12 +131,46 @@ class TrainingProtocol(Part):
         le=limits.MAX_EPOCHS,
     )
 
+    frequency: Literal["raw", "sqrt", "log", "equal"] = setting(
+        "raw",
+        "Present items by",
+        "How an item's frequency decides its share of an epoch's trials. Word frequencies are "
+        "usually compressed, or the rare words would hardly ever be seen. An item of frequency 0 "
+        "is scored but never taught.",
+        main=True,
+        choices={
+            "raw": "Frequency",
+            "sqrt": "Root of frequency",
+            "log": "Log of frequency",
+            "equal": "Equal shares",
+        },
+        applies_when=When(
+            "the items have frequencies, and are presented more than once",
+            lambda setup: (
+                setup.patterns.shape().has_frequencies and setup.protocol.follows_frequencies
+            ),
+        ),
+    )
+
     @property
     def stop_at(self) -> float | None:
         return self.criterion if self.stop_when_learned else None
 
     def uses_criterion(self) -> bool:
         return self.stop_when_learned
+
+    def presented(self, patterns: PatternSet) -> PatternSet:
+        """With the frequencies by which they are presented, if any."""
+        given = patterns.frequencies
+        if given is None:
+            return patterns
+        if self.frequency == "equal" or not self.follows_frequencies:
+            return replace(patterns, frequencies=None)
+        lists = np.where(given > 0, patterns.lists, HELD_OUT)
+        return replace(patterns, frequencies=compressed(given, self.frequency), lists=lists)
+
+    def most_phases(self, shape: Shape) -> int:
+        return len(shape.lists) + 3
 
     def defaults_for(self, setup: Any) -> dict[str, Any]:
         if not setup.patterns.needs_sizing:
@@ -163,6 +204,7 @@ class SinglePassProtocol(TrainingProtocol):
     """Each presentation is one update, so only teaching by hand has a criterion to reach."""
 
     epoch_limits = ()
+    follows_frequencies = False
 
     # Without effect, and so in no form. They remain because files of format 1 hold them.
     stop_when_learned: bool = True

@@ -28,7 +28,7 @@ SAVINGS_CAPPED = Measure(
 RETENTION = Measure(
     "retention",
     "First list still correct",
-    "The share of the first list that is correct after the last list has been taught.",
+    "The share of the first list that is correct after the last other list has been taught.",
     "proportion",
     main=True,
 )
@@ -50,6 +50,14 @@ PSEUDO_ITEMS = Measure(
     "The most pseudo-items held at once. The model makes them itself before each new item, and "
     "they are dropped once that has been taught. Rehearsing them takes more updates.",
     "count",
+)
+REGULARISED = Measure(
+    "regularised",
+    "Exceptions regularised",
+    "The share of the exceptions taught that wrongly get the rule's answer at the end, such as "
+    "“goed”. The rule is read off the largest group of items.",
+    "proportion",
+    main=True,
 )
 _MOST_CODES_COMPARED = 1000
 
@@ -90,6 +98,18 @@ def unseen_accuracy(run: Run, name: str, when: str) -> Readings:
     definition = f"The share of the items never taught that are correct {when}."
     measure = Measure(name, f"Unseen items correct {when}", definition, "proportion", main=True)
     return {measure: mean_or_missing(run.scores().correct[unseen])} if len(unseen) else {}
+
+
+def regularisation(run: Run) -> Readings:
+    """For patterns whose items mostly follow a rule."""
+    patterns = run.patterns
+    items = np.intersect1d(list(patterns.rule_answers), run.memory.seen).astype(np.int64)
+    if not len(items):
+        return {}
+    said = np.array(patterns.answers(run.learner.model.respond(run.learner.inputs[items]), items))
+    right = patterns.answers(patterns.targets[items], items)
+    by_rule = [patterns.rule_answers[item] for item in items]
+    return {REGULARISED: mean_or_missing((said == by_rule) & (said != right))}
 
 
 def storage_costs(run: Run) -> Readings:

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from forgetlab_engine import limits
-from forgetlab_engine.arrays import Indices
-from forgetlab_engine.measures.measure import Measure, mean_or_missing, slugs
+from forgetlab_engine.measures.measure import slugs
 from forgetlab_engine.measures.transfer import (
     AVERAGE_ACCURACY,
     FORGETTING,
@@ -14,7 +13,16 @@ from forgetlab_engine.measures.transfer import (
     transfer_measures,
 )
 from forgetlab_engine.patterns import PatternSet
-from forgetlab_engine.patterns.pattern_set import HELD_OUT
+from forgetlab_engine.protocols.lists import (
+    FIRST_LEARNING,
+    accuracy_of_lists,
+    generalisation,
+    held_out_by_list,
+    list_accuracies,
+    list_noun,
+    list_tracks,
+    retention,
+)
 from forgetlab_engine.protocols.phases import Phase
 from forgetlab_engine.protocols.protocol import (
     Conclusion,
@@ -22,38 +30,21 @@ from forgetlab_engine.protocols.protocol import (
     Plan,
     Readings,
     Run,
-    Track,
     TrainingProtocol,
 )
 from forgetlab_engine.protocols.readings import (
     RETENTION,
     code_overlap,
+    regularisation,
     relearning_readings,
     storage_costs,
     training_effort,
-    unseen_accuracy,
 )
-from forgetlab_engine.protocols.tracks import in_list_order, unseen_tracks, unshared_tracks
+from forgetlab_engine.protocols.tracks import in_list_order, unseen_tracks
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.settings import When, setting
 from forgetlab_engine.wording import capitalised, named
-
-FIRST_LEARNING = Measure(
-    "first_learning",
-    "First list correct once taught",
-    "The share of the first list that is correct before any other is taught. It tells what was "
-    "forgotten from what was never learned.",
-    "proportion",
-)
-RETENTION_ERROR = Measure(
-    "retention_error",
-    "Largest error on the first list",
-    "The largest output error of an item in the first list, as a mean over that list, after the "
-    "last list has been taught.",
-    "level",
-    main=True,
-)
 
 
 class ListSequence(TrainingProtocol):
@@ -84,16 +75,8 @@ class ListSequence(TrainingProtocol):
     )
 
     def plan(self, patterns: PatternSet, rehearsal: Rehearsal, streams: Streams) -> Plan:
-        names, tests = patterns.list_names, held_out_by_list(patterns)
-        noun = "task" if any(map(len, tests)) else "list"
-        roles = ["old", "new"] if len(names) == 2 else [f"list{n}" for n in range(len(names))]
+        names, noun, tracks = patterns.list_names, list_noun(patterns), list_tracks(patterns)
         slug, called = slugs(names), {name: named(noun, name) for name in names}
-        tracks = [
-            Track(slug[name], f"{capitalised(called[name])}, held out", test, role)
-            if len(test)
-            else Track(slug[name], capitalised(called[name]), patterns.in_list(number), role)
-            for number, (name, test, role) in enumerate(zip(names, tests, roles, strict=True))
-        ]
         phases = [
             Phase(
                 f"learn_{slug[name]}",
@@ -108,15 +91,12 @@ class ListSequence(TrainingProtocol):
             )
             for number, name in enumerate(names)
         ]
-        tracks += unseen_tracks(patterns) if _has_untied_items(patterns) else []
-        tracks += unshared_tracks(patterns)
-        return Plan(tuple(phases), tuple(tracks), in_list_order(patterns))
+        return Plan(tuple(phases), tracks, in_list_order(patterns))
 
     def measure(self, run: Run, phase: Phase, outcome: Outcome) -> Readings:
-        phases, correct = run.plan.phases, run.scores().correct
+        phases, row = run.plan.phases, list_accuracies(run)
         number = next(number for number, taught in enumerate(phases) if taught is phase)
         name = run.patterns.list_names[number]
-        row = [mean_or_missing(correct[track.items]) for track in run.plan.tracks[: len(phases)]]
         prefix = run.plan.tracks[number].name
         readings = dict(
             training_effort(prefix, named("list", name), phase, outcome, named_by_user=True)
@@ -124,11 +104,11 @@ class ListSequence(TrainingProtocol):
         if phase is phases[0]:
             readings[FIRST_LEARNING] = row[0]
             readings |= code_overlap(run, phase.items, main=not _is_task_sequence(run))
-            readings |= _generalisation(run, "generalisation", "after the first list")
+            readings |= generalisation(run, "generalisation", "after the first list")
         if len(phases) > 1:
             run.notes["matrix"] = np.array([*run.notes.get("matrix", ()), row])
         if phase is phases[-1]:
-            readings |= _at_the_end(run, row)
+            readings |= _at_the_end(run)
             readings |= storage_costs(run)
             readings |= _transfer(run) if len(phases) > 1 else {}
             readings |= self._savings(run) if self.savings_cycles else {}
@@ -169,53 +149,20 @@ class ListSequence(TrainingProtocol):
         return relearning_readings(run, [probe], outcomes, "the first list", main=False)
 
 
-def held_out_by_list(patterns: PatternSet) -> list[Indices]:
-    """For each list, the held-out items whose group has its name."""
-    held_out = patterns.in_list(HELD_OUT)
-    return [held_out[patterns.in_group(name)[held_out]] for name in patterns.list_names]
-
-
-def _has_untied_items(patterns: PatternSet) -> bool:
-    return len(patterns.in_list(HELD_OUT)) > sum(map(len, held_out_by_list(patterns)))
-
-
 def _is_task_sequence(run: Run) -> bool:
     """Whether the measures over all tasks say more than those of the first list."""
     tasks = len(run.plan.phases)
     return tasks > 2 or (tasks == 2 and any(map(len, held_out_by_list(run.patterns))))
 
 
-def _generalisation(run: Run, name: str, when: str) -> Readings:
-    return unseen_accuracy(run, name, when) if _has_untied_items(run.patterns) else {}
-
-
-def _at_the_end(run: Run, accuracies: list[float]) -> Readings:
-    patterns, scores, first = run.patterns, run.scores(), run.plan.tracks[0].items
-    names = patterns.list_names[: len(accuracies)]
-    main = not _is_task_sequence(run)
-    readings = {
-        RETENTION._replace(main=main): accuracies[0],
-        RETENTION_ERROR._replace(main=main): mean_or_missing(scores.error[first]),
+def _at_the_end(run: Run) -> Readings:
+    lists = len(run.plan.phases)
+    return {
+        **retention(run, 0, main=not _is_task_sequence(run)),
+        **accuracy_of_lists(run, range(1, lists), "accuracy", ""),
+        **(generalisation(run, "final_generalisation", "at the end") if lists > 1 else {}),
+        **regularisation(run),
     }
-    taught = run.plan.phases[0].items
-    for group, slug in slugs(group for group in patterns.group_names if group not in names).items():
-        measure = Measure(
-            f"retention_{slug}",
-            f"First list, {group}",
-            f"The share of the first list's {group} items that are correct at the end.",
-            "proportion",
-            named_by_user=True,
-        )
-        members = taught[patterns.in_group(group)[taught]]
-        readings[measure] = mean_or_missing(scores.correct[members])
-    for (name, slug), accuracy in list(zip(slugs(names).items(), accuracies, strict=True))[1:]:
-        definition = f"The share of {named('list', name)} that is correct at the end."
-        label = f"{capitalised(named('list', name))} correct"
-        measure = Measure(f"{slug}_accuracy", label, definition, "proportion", named_by_user=True)
-        readings[measure] = accuracy
-    if len(names) > 1:
-        readings |= _generalisation(run, "final_generalisation", "at the end")
-    return readings
 
 
 def _transfer(run: Run) -> Readings:

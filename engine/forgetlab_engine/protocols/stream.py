@@ -10,6 +10,7 @@ from forgetlab_engine.arrays import Mask
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.measures.measure import Measure, mean_or_missing, slugs
 from forgetlab_engine.patterns import PatternSet, Shape
+from forgetlab_engine.patterns.coding import are_neighbours
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.protocols.phases import Arrivals, Phase
 from forgetlab_engine.protocols.protocol import (
@@ -23,6 +24,7 @@ from forgetlab_engine.protocols.protocol import (
 )
 from forgetlab_engine.protocols.readings import (
     code_overlap,
+    regularisation,
     storage_costs,
     training_effort,
     unseen_accuracy,
@@ -207,6 +209,7 @@ class Stream(TrainingProtocol):
             ARRIVALS_CAPPED: outcome.capped / outcome.steps,
             FIRST_ITEMS: len(first.items),
             **storage_costs(run),
+            **regularisation(run),
             **unseen_accuracy(run, "final_generalisation", "at the end"),
         }
         if _has_exceptions(run.patterns):
@@ -234,8 +237,8 @@ class Stream(TrainingProtocol):
         rise = run.scores().error - run.notes.pop("error_before")
         exposed = (patterns.groups == patterns.regular_group) & ~patterns.mask(run.memory.batch)
         units = np.r_[tuple(slot.units for slot in patterns.input_slots)]
-        on = units[patterns.inputs[item, units] > 0]
-        near = patterns.inputs[:, on].sum(axis=1) == len(patterns.input_slots) - 1
+        words = patterns.inputs[:, units]
+        near = are_neighbours(words, words[item : item + 1])
         for name, items in ("neighbours", exposed & near), ("others", exposed & ~near):
             if items.any():
                 run.notes[name] = np.append(run.notes.get(name, []), rise[items].mean())

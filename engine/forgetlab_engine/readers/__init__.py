@@ -12,8 +12,8 @@ from forgetlab_engine.readers.checks import (
     describe_target_range,
     find_conflicts,
 )
-from forgetlab_engine.readers.choosing import Choice, choose
-from forgetlab_engine.readers.from_arrays import read_arrays
+from forgetlab_engine.readers.choosing import Choice, choose, with_coding
+from forgetlab_engine.readers.from_arrays import declared_slots, read_arrays
 from forgetlab_engine.readers.opening import SUFFIXES, read_file, read_text
 from forgetlab_engine.readers.table import Column, Role, SourceTable
-from forgetlab_engine.readers.writing import exact_csv, exact_rows, numeric_csv
+from forgetlab_engine.readers.writing import exact_columns, exact_csv, numeric_csv

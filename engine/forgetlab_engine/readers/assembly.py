@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from forgetlab_engine import limits
-from forgetlab_engine.arrays import Indices
+from forgetlab_engine.arrays import Floats, Indices
 from forgetlab_engine.patterns.pattern_set import HELD_OUT, HELD_OUT_NAMES, UNGROUPED, PatternSet
-from forgetlab_engine.readers.bounds import Reading, listed, never, quoted
+from forgetlab_engine.readers.bounds import PatternFileError, Reading, listed, never, quoted
 from forgetlab_engine.readers.choosing import Choice
 from forgetlab_engine.readers.layers import CodedLayer, build_layer, note_lookalikes
-from forgetlab_engine.readers.table import Role
+from forgetlab_engine.readers.table import SINGLE_COLUMNS, Role
 from forgetlab_engine.wording import counted
 
 
@@ -67,6 +67,7 @@ def assemble(
         targets.slots,
         input_shape=inputs.shape,
         target_shape=targets.shape,
+        frequencies=_frequencies(choices),
     )
     return Assembled(patterns, tuple(reading.notes))
 
@@ -76,7 +77,7 @@ def _check_roles(choice: Choice, reading: Reading) -> None:
     of_file.notes += choice.table.notes
     if Role.INPUT not in choice.roles:
         raise of_file.error("no column is an input. Choose at least one.")
-    for role in (Role.NAME, Role.SET, Role.GROUP):
+    for role in SINGLE_COLUMNS:
         if len(columns := choice.columns(role)) > 1:
             raise of_file.error(f"{len(columns)} columns give the {role}. Keep one.")
     if ignored := choice.columns(Role.IGNORE):
@@ -117,6 +118,27 @@ def _rescale(targets: CodedLayer, reading: Reading) -> None:
         scaled = (values - low) / (high - low) if high > low else values.clip(0, 1)
         targets.values[:, numeric] = scaled
         reading.note(f"targets from {low:g} to {high:g} are rescaled to lie within 0 to 1.")
+
+
+def _frequencies(choices: Sequence[Choice]) -> Floats | None:
+    if not any(Role.FREQUENCY in choice.roles for choice in choices):
+        return None
+    found = []
+    for choice in choices:
+        reading = Reading(choice.table.source)
+        if not (columns := choice.columns(Role.FREQUENCY)):
+            raise reading.error("it gives no frequencies, as another file does. Give them in all.")
+        column = columns[0]
+        if column.problem:
+            raise PatternFileError(column.problem)
+        numbers = np.full(1, np.nan) if column.numbers is None else column.numbers[:, 0]
+        if len(faulty := np.flatnonzero(~(numbers >= 0))):
+            raise reading.error(
+                f"{quoted(column.cell(faulty[0]))} is not a frequency. Put a number of 0 or more.",
+                f"row {choice.table.rows[faulty[0]]}, column {quoted(column.name)}",
+            )
+        found.append(numbers)
+    return np.concatenate(found)
 
 
 def _labels(choice: Choice, role: Role) -> list[str]:

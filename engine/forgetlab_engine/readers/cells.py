@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from forgetlab_engine.arrays import Floats
+from forgetlab_engine.patterns.coding import FEATURES
 from forgetlab_engine.readers.bounds import Reading, block_rows, quoted
 from forgetlab_engine.readers.headings import Heading, stated_role
 from forgetlab_engine.readers.spelling import LARGEST, looks_numeric, parse_number, tidy
@@ -93,6 +94,8 @@ class ColumnSorter:
             is_text = role in LABELS or heading.vocabulary is not None
             if is_text or not _holds_numbers(cells[n] for _, cells in sample):
                 self._texts[n] = []
+                # Words such as high and low are a grouping, and no frequencies.
+                self._roles[n] = Role.IGNORE if role == Role.FREQUENCY else role
                 continue
             self._numeric.append(n)
             if role == Role.IGNORE and spare:
@@ -172,7 +175,7 @@ class ColumnSorter:
             self._reading.check_stop()
             texts = self._texts.get(n)
             if texts and n not in numbers:
-                if "" in texts:
+                if "" in texts and heading.coding != FEATURES:
                     problems[n] = self._at(self.rows[texts.index("")], n) + (
                         "the cell is empty. Fill it in (a word such as 'none' will do, among "
                         "words) or remove the row."
@@ -188,6 +191,7 @@ class ColumnSorter:
                     heading.shape,
                     problems.get(n, ""),
                     heading.vocabulary or (),
+                    coding=heading.coding,
                 )
             )
         return columns

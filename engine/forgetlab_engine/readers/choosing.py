@@ -8,6 +8,7 @@ import numpy as np
 
 from forgetlab_engine import limits
 from forgetlab_engine.errors import suggest
+from forgetlab_engine.patterns.coding import CODINGS
 from forgetlab_engine.readers.bounds import PatternFileError, Reading, listed, quoted
 from forgetlab_engine.readers.headings import stated_role
 from forgetlab_engine.readers.spelling import tidy
@@ -74,6 +75,31 @@ def choose(
         for n in numbers:
             roles[n] = role
     return Choice(table, tuple(roles))
+
+
+def with_coding(choice: Choice, spec: str | None) -> Choice:
+    """`spec` is one coding for all columns of words, or pairs such as 'word:letters,can:features'.
+
+    A column of numbers that is named becomes one of words.
+    """
+    table, reading = choice.table, Reading(choice.table.source)
+    columns = list(table.columns)
+    for pair in filter(str.strip, (spec or "").split(",")):
+        name, _, typed = pair.rpartition(":")
+        if (coding := typed.strip().lower()) not in CODINGS:
+            raise reading.error(f"there is no coding {quoted(coding)}. {suggest(coding, CODINGS)}")
+        chosen = _named(table, name, reading) if name else set()
+        for n, (column, role) in enumerate(zip(columns, choice.roles, strict=True)):
+            if not name and role in LAYERS and column.numbers is None:
+                chosen.add(n)
+        if not chosen:
+            problem = f"no input or target holds words. Name a column, as in NAME:{coding}."
+            raise reading.error(problem)
+        for n in chosen:
+            if columns[n].width > 1:
+                raise reading.error(f"{quoted(columns[n].name)} is a tensor, and holds no words.")
+            columns[n] = columns[n].coded(coding)
+    return replace(choice, table=replace(table, columns=tuple(columns)))
 
 
 def _unsettled(table: SourceTable, problem: str) -> PatternFileError:

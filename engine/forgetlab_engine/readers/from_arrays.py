@@ -1,14 +1,18 @@
 """Patterns that a program already holds as numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import count, islice
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from forgetlab_engine.readers.bounds import Reading
-from forgetlab_engine.readers.spelling import tidy
-from forgetlab_engine.readers.table import Column, Role, SourceTable
+from forgetlab_engine.arrays import Floats
+from forgetlab_engine.patterns.coding import Slot, slots_for
+from forgetlab_engine.readers.bounds import Reading, quoted
+from forgetlab_engine.readers.spelling import parse_number, tidy
+from forgetlab_engine.readers.table import LAYERS, Column, Role, SourceTable
 
 
 def read_arrays(
@@ -18,36 +22,75 @@ def read_arrays(
     names: Iterable[Any] | None = None,
     lists: Iterable[Any] | None = None,
     groups: Iterable[Any] | None = None,
+    frequencies: ArrayLike | None = None,
     source: str = "Arrays",
 ) -> SourceTable:
-    """Layers are [pattern, unit] or, for pictures, [pattern, row, column]. Others are labels."""
+    """A layer is [pattern, unit], [pattern, row, column] for pictures, or a word for each."""
     reading = Reading(source)
     columns = [_layer(inputs, Role.INPUT, reading)]
     if targets is not None:
         columns.append(_layer(targets, Role.TARGET, reading))
+    if frequencies is not None:
+        columns.append(_layer(frequencies, Role.FREQUENCY, reading))
     for role, labels in ((Role.NAME, names), (Role.SET, lists), (Role.GROUP, groups)):
         if labels is not None:
             texts = [tidy("" if label is None else str(label)) for label in labels]
             columns.append(Column(role.value, role, texts=texts))
     counts = [len(one.texts or ()) if one.numbers is None else len(one.numbers) for one in columns]
-    for column, count in zip(columns, counts, strict=True):
-        if count != counts[0]:
-            problem = f"there are {counts[0]:,} inputs but {count:,} {column.role}s."
+    for column, rows in zip(columns, counts, strict=True):
+        if rows != counts[0]:
+            problem = f"there are {counts[0]:,} inputs but {rows:,} {_plural(column.role)}."
             raise reading.error(f"{problem} Give one for each pattern.")
     return SourceTable(source, tuple(columns), range(1, counts[0] + 1), settled=True)
 
 
 def _layer(given: ArrayLike, role: Role, reading: Reading) -> Column:
+    is_listed = role in LAYERS and isinstance(given, list | tuple | np.ndarray) and len(given)
+    if is_listed and all(isinstance(one, str) and parse_number(one) is None for one in given):  # type: ignore[union-attr]
+        texts = [tidy(str(word)) for word in given]  # type: ignore[union-attr]
+        empty = "" if all(texts) else f"{reading.source}: one of the {role}s is empty. Fill it in."
+        return Column(role.value, role, texts=texts, problem=empty)
     try:
         with np.errstate(over="ignore"):
             values = np.asarray(given, np.float32)
     except (TypeError, ValueError):
-        raise reading.error(f"the {role}s must be numbers, in rows of equal length.") from None
+        raise reading.error(
+            f"the {_plural(role)} must be numbers, in rows of equal length."
+        ) from None
     if not values.size or not 1 <= values.ndim <= 3:
-        raise reading.error(f"the {role}s need a row for each pattern, not shape {values.shape}.")
+        raise reading.error(
+            f"the {_plural(role)} need a row for each pattern, not shape {values.shape}."
+        )
     numbers = values.reshape(len(values), -1)
     if not (is_whole := np.isfinite(numbers).all(axis=1)).all():
-        problem = f"one of the {role}s is missing or infinite. Put a number there."
+        problem = f"one of the {_plural(role)} is missing or infinite. Put a number there."
         raise reading.error(problem, f"row {is_whole.argmin() + 1}")
     shape = (values.shape[1], values.shape[2]) if values.ndim == 3 else None
     return Column(role.value, role, numbers, shape=shape)
+
+
+def _plural(role: Role) -> str:
+    return "frequencies" if role == Role.FREQUENCY else f"{role}s"
+
+
+def declared_slots(layer: Floats, slots: Mapping[str, Any] | Iterable[Any]) -> tuple[Slot, ...]:
+    """Each slot is a number of units or a list of their words, with or without a name."""
+    reading = Reading("Arrays")
+    named = slots.items() if isinstance(slots, Mapping) else enumerate(slots, 1)
+    words = {}
+    for name, given in named:
+        is_count = isinstance(given, Integral)
+        listed = islice(count(1), max(0, min(given, layer.shape[1] + 1))) if is_count else given
+        words[str(name) if isinstance(slots, Mapping) else f"slot {name}"] = tuple(map(str, listed))
+    laid = slots_for(words)
+    if sum(len(slot.words) for slot in laid) != layer.shape[1]:
+        raise reading.error(f"the slots must together have the layer's {layer.shape[1]:,} units.")
+    for slot in laid:
+        if not slot.words or len(set(slot.words)) < len(slot.words) or not all(slot.words):
+            raise reading.error(
+                f"the slot {quoted(slot.name)} needs a different word for each unit."
+            )
+        if len(rows := np.flatnonzero((slot.clean(layer) != layer[:, slot.units]).any(axis=1))):
+            problem = f"the slot {quoted(slot.name)} must have one unit at 1, and the others at 0."
+            raise reading.error(problem, f"row {rows[0] + 1}")
+    return laid

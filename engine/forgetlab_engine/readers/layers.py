@@ -4,20 +4,21 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 
 from forgetlab_engine import limits
 from forgetlab_engine.arrays import Floats
-from forgetlab_engine.patterns.pattern_set import Slot
+from forgetlab_engine.patterns.coding import WHOLE, Slot, Symbols, switch_on, vocabularies
 from forgetlab_engine.readers.bounds import PatternFileError, Reading, listed, quoted
 from forgetlab_engine.readers.choosing import Choice, padded
 from forgetlab_engine.readers.headings import bare_name
 from forgetlab_engine.readers.spelling import looks_numeric
 from forgetlab_engine.readers.table import Column, Role
 
+_WORDS_COMPARED = 1000
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
 
 
@@ -31,10 +32,10 @@ def build_layer(
     choices: Sequence[Choice], role: Role, other_units: int, reading: Reading
 ) -> CodedLayer:
     parts = list(zip(*_aligned(choices, role, reading), strict=True))
-    vocabularies = [_vocabulary(part, reading) for part in parts]
+    words = [_vocabularies(part, role, reading) for part in parts]
     widths = [
-        len(words) or max(column.width for column in part)
-        for part, words in zip(parts, vocabularies, strict=True)
+        max(column.width for column in part) if part[0].numbers is not None else sum(map(len, one))
+        for part, one in zip(parts, words, strict=True)
     ]
     ends = np.cumsum([len(choice.table) for choice in choices])
     if not sum(widths):
@@ -43,14 +44,22 @@ def build_layer(
     reading.check_size(int(ends[-1]), sum(widths) + other_units)
     values = np.zeros((ends[-1], sum(widths)), np.float32)
     starts = np.cumsum([0, *widths[:-1]]).tolist()
+    columns = [
+        [
+            Slot(bare_name(part[0].name), first, one, part[0].coding)
+            for first, one in zip(
+                accumulate(map(len, of_part), initial=start), of_part, strict=False
+            )
+        ]
+        for part, of_part, start in zip(parts, words, starts, strict=True)
+    ]
     for n, (choice, end) in enumerate(zip(choices, ends, strict=True)):
         rows = values[end - len(choice.table) : end]
         numeric = []
-        for part, words, start, width in zip(parts, vocabularies, starts, widths, strict=True):
-            if words:
+        for part, slots, start, width in zip(parts, columns, starts, widths, strict=True):
+            if slots:
                 reading.check_stop()
-                unit = {word: start + place for place, word in enumerate(words)}
-                rows[np.arange(len(rows)), [unit[word] for word in part[n].texts or ()]] = 1
+                switch_on(slots, part[n].texts or (), rows)
             else:
                 numeric.append((slice(start, start + width), padded(part[n], width)))
         # Bands of rows stay in the cache; whole columns would each sweep the memory.
@@ -58,12 +67,8 @@ def build_layer(
             reading.check_stop()
             for units, numbers in numeric:
                 rows[top : top + 512, units] = numbers[top : top + 512]
-    slots = tuple(
-        Slot(bare_name(part[0].name), start, words)
-        for part, words, start in zip(parts, vocabularies, starts, strict=True)
-        if words
-    )
-    return CodedLayer(values, slots, _shape([part[0] for part in parts], sum(widths)))
+    shape = _shape([part[0] for part in parts], sum(widths))
+    return CodedLayer(values, tuple(chain.from_iterable(columns)), shape)
 
 
 def _aligned(choices: Sequence[Choice], role: Role, reading: Reading) -> list[list[Column]]:
@@ -85,7 +90,7 @@ def _aligned(choices: Sequence[Choice], role: Role, reading: Reading) -> list[li
         if len(columns) != len(first) or not all(map(_match, first, columns)):
             raise Reading(choice.table.source).error(
                 f"its {role}s ({_describe(columns)}) do not match those of {source} "
-                f"({_describe(first)}). Choose the same columns in both."
+                f"({_describe(first)}). Choose the same columns and codings in both."
             )
     return tables
 
@@ -111,7 +116,7 @@ def _keys(columns: list[Column]) -> list[tuple[str, int]]:
 def _match(one: Column, other: Column) -> bool:
     narrower = min(one, other, key=lambda column: column.width)
     fits = one.width == other.width or narrower.padding is not None
-    return fits and (one.numbers is None) == (other.numbers is None)
+    return fits and (one.numbers is None, one.coding) == (other.numbers is None, other.coding)
 
 
 def _describe(columns: list[Column]) -> str:
@@ -119,19 +124,45 @@ def _describe(columns: list[Column]) -> str:
     return f"numbers: {numbers:,}, word columns: {sum(one.numbers is None for one in columns)}"
 
 
-def _vocabulary(part: Sequence[Column], reading: Reading) -> tuple[str, ...]:
-    """Declared words, then the others as they first appear. Empty for numbers."""
+def _vocabularies(part: Sequence[Column], role: Role, reading: Reading) -> list[Symbols]:
+    """The words of each slot. Empty for numbers."""
     if part[0].numbers is not None:
-        return ()
+        return []
+    coding, place = part[0].coding, f"column {quoted(part[0].name)}"
     declared = dict.fromkeys(chain.from_iterable(column.vocabulary for column in part))
-    words = tuple(declared | dict.fromkeys(chain.from_iterable(one.texts or () for one in part)))
-    place = f"column {quoted(part[0].name)}"
-    reading.check_limit(len(words), limits.MAX_UNITS, "units (a word takes one)", place)
-    figures = [word for word in words if word not in declared and looks_numeric(word)]
-    if 0 < len(figures) < len(words):
-        reading.note(f"{place} holds words, so these are words too: {listed(figures)}.")
+    cells = chain.from_iterable(one.texts or () for one in part)
+    slots = vocabularies(coding, cells, list(declared))
+    reading.check_limit(sum(map(len, slots)), limits.MAX_UNITS, "units (a word takes one)", place)
+    if not slots or not slots[0]:
+        raise reading.error("every cell is empty. Fill some in, or leave the column out.", place)
+    words = slots[0]
     note_lookalikes(words, f"words in {place}", reading)
-    return words
+    if coding == WHOLE:
+        figures = [word for word in words if word not in declared and looks_numeric(word)]
+        if 0 < len(figures) < len(words):
+            reading.note(f"{place} holds words, so these are words too: {listed(figures)}.")
+        if not declared:
+            _offer_coding(words, role, place, reading)
+    return slots
+
+
+def _offer_coding(words: Symbols, role: Role, place: str, reading: Reading) -> None:
+    """Where whole words hide what they have in common."""
+    words = words[:_WORDS_COMPARED]
+    if 2 * sum("," in word for word in words) >= len(words):
+        reading.note(
+            f"each cell of {place} is one unit. The coding 'features' splits it at commas."
+        )
+        return
+    seen: dict[tuple[str, str], str] = {}
+    for word in (word for word in words if role == Role.INPUT and len(word) > 2 and word.isalpha()):
+        for shared in (word[:-1], ""), ("", word[1:]):
+            if (other := seen.setdefault(shared, word)) != word:
+                reading.note(
+                    f"each word of {place} is one unit, so {quoted(other)} and {quoted(word)} "
+                    "share nothing. The codings 'letters' and 'syllable' let them."
+                )
+                return
 
 
 def note_lookalikes(words: Iterable[str], what: str, reading: Reading) -> None:

@@ -51,7 +51,7 @@ class _Parser:
         self._text, self._reading = text, reading
         self._at, self._line, self._counted = 0, 1, 0
         self.widths = {"I": 0, "T": 0}
-        self.skipped: set[str] = set()
+        self.skipped_code = False
 
     def examples(self) -> list[_Example]:
         settings = {"defI": 0.0, "actI": 1.0, "defT": 0.0, "actT": 1.0}
@@ -107,8 +107,7 @@ class _Parser:
             settings[key] = self._number(value[0])
         else:
             raise self._unexpected(f"a number for {key}:")
-        if key in ("proc", "freq"):
-            self.skipped.add(f"{key}:")
+        self.skipped_code |= key == "proc"
 
     def _string(self) -> str:
         start = self._skip()
@@ -196,9 +195,12 @@ def read_lens(text: str, reading: Reading) -> SourceTable:
     examples = parser.examples()
     if not any("I" in example.layers for example in examples):
         raise reading.error("no example has inputs. Write one as in: I: 0 1 T: 1;")
-    if parser.skipped:
-        reading.note(f"every {' and '.join(sorted(parser.skipped))} is ignored.")
+    if parser.skipped_code:
+        reading.note("every proc: is ignored.")
     columns = [Column("name", Role.NAME, texts=[example.name for example in examples])]
+    if any("freq" in example.settings for example in examples):
+        frequencies = np.array([[one.settings.get("freq", 1)] for one in examples], np.float32)
+        columns.append(Column("freq", Role.FREQUENCY, frequencies))
     for side, role in [("I", Role.INPUT), ("T", Role.TARGET)]:
         if any(side in example.layers for example in examples):
             columns.append(_column(examples, side, role, parser.widths[side], reading))

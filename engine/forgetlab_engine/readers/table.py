@@ -1,10 +1,11 @@
 """What every reader gives: named columns, before anyone has confirmed what they are for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from forgetlab_engine.arrays import Floats
+from forgetlab_engine.patterns.coding import FEATURES, WHOLE
 from forgetlab_engine.readers.spelling import number_text
 
 
@@ -12,6 +13,7 @@ class Role(StrEnum):
     NAME = "name"
     SET = "set"
     GROUP = "group"
+    FREQUENCY = "frequency"
     INPUT = "input"
     TARGET = "target"
     IGNORE = "ignore"
@@ -19,6 +21,7 @@ class Role(StrEnum):
 
 LABELS = (Role.NAME, Role.SET, Role.GROUP)
 LAYERS = (Role.INPUT, Role.TARGET)
+SINGLE_COLUMNS = (*LABELS, Role.FREQUENCY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +42,18 @@ class Column:
     problem: str = ""
     vocabulary: tuple[str, ...] = ()
     padding: Floats | None = None
+    coding: str = WHOLE
 
     @property
     def width(self) -> int:
         """Units, with a column of words counted as one."""
         return 1 if self.numbers is None else self.numbers.shape[1]
+
+    def coded(self, coding: str) -> "Column":
+        """As words in this coding, even if it holds numbers. A set of features may be empty."""
+        texts = self.texts or [self.cell(row) for row in range(len(self.numbers))]  # type: ignore[arg-type]
+        problem = "" if coding == FEATURES or all(texts) else self.problem
+        return replace(self, numbers=None, texts=texts, coding=coding, problem=problem)
 
     def cell(self, row: int, most: int = 12) -> str:
         """A row as text, with at most so many of a tensor's values."""

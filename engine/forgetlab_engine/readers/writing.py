@@ -1,92 +1,103 @@
-"""A PatternSet as a table. Rows and text come piece by piece, so size is no concern."""
+"""A PatternSet as a table. Text comes piece by piece, so size is no concern."""
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from forgetlab_engine.arrays import Floats
-from forgetlab_engine.patterns.pattern_set import PatternSet, Slot
+from forgetlab_engine.patterns.coding import CODINGS, Slot, columns_of, read_symbols, spell
+from forgetlab_engine.patterns.pattern_set import PatternSet
 from forgetlab_engine.readers.bounds import block_rows
 from forgetlab_engine.readers.headings import Heading
 from forgetlab_engine.readers.spelling import guarded, number_text
+from forgetlab_engine.readers.table import Role
+
+
+class WrittenColumn(NamedTuple):
+    """`cells` are numbers, or objects that are text."""
+
+    heading: Heading
+    role: Role
+    cells: NDArray[Any]
 
 
 def numeric_csv(patterns: PatternSet) -> Iterator[str]:
     """name, set, group, in_1.., out_1.., with words spelt out as units."""
-    labels = [Heading("name"), Heading("set"), Heading("group")]
-    layers = [_WrittenLayer("in", patterns.inputs), _WrittenLayer("out", patterns.targets)]
-    return _csv(_rows(patterns, labels, layers))
+    labels = [one._replace(heading=Heading(one.heading.name)) for one in _labels(patterns)]
+    inputs, targets = _layer(Role.INPUT, patterns.inputs), _layer(Role.TARGET, patterns.targets)
+    return _csv([*labels, *inputs, *targets])
 
 
-def exact_rows(patterns: PatternSet) -> Iterator[list[str]]:
-    """Headings and then items, which read back with the same slots, shapes, lists and groups."""
-    groups = patterns.group_names or None
-    labels = [Heading("name"), Heading("set", patterns.list_names), Heading("group", groups)]
-    layers = [
-        _WrittenLayer("in", patterns.inputs, patterns.input_slots, patterns.input_shape),
-        _WrittenLayer("out", patterns.targets, patterns.target_slots, patterns.target_shape),
+def exact_columns(patterns: PatternSet) -> list[WrittenColumn]:
+    """They read back with the same slots, shapes, lists, groups and frequencies."""
+    return [
+        *_labels(patterns),
+        *_layer(Role.INPUT, patterns.inputs, patterns.input_slots, patterns.input_shape),
+        *_layer(Role.TARGET, patterns.targets, patterns.target_slots, patterns.target_shape),
     ]
-    return _rows(patterns, labels, layers)
 
 
 def exact_csv(patterns: PatternSet) -> Iterator[str]:
-    return _csv(exact_rows(patterns))
+    return _csv(exact_columns(patterns))
 
 
-class _WrittenLayer:
-    """A slot is written as words only if every item has exactly one of its units on."""
-
-    def __init__(
-        self,
-        prefix: str,
-        values: Floats,
-        slots: Sequence[Slot] = (),
-        shape: tuple[int, int] | None = None,
-    ) -> None:
-        self._values = values
-        self._slots = [slot for slot in slots if _is_one_word(values[:, slot.units])]
-        headings = {unit: Heading(f"{prefix}_{unit + 1}") for unit in range(values.shape[1])}
-        for slot in self._slots:
-            for unit in range(slot.start + 1, slot.units.stop):
-                del headings[unit]
-            headings[slot.start] = Heading(f"{prefix}_{slot.name}", slot.words)
-        headings[0] = headings[0]._replace(shape=shape)
-        self._units, self.headings = list(headings), list(headings.values())
-        self._words = [np.array(list(map(guarded, slot.words)), object) for slot in self._slots]
-
-    def cells(self, rows: slice) -> list[list[str]]:
-        block = self._values[rows]
-        # Turning numbers into text is the slow part, so each distinct value is done once.
-        distinct, codes = np.unique(block[:, self._units], return_inverse=True)
-        cells = np.array(list(map(number_text, distinct)), object)[codes.reshape(len(block), -1)]
-        for slot, words in zip(self._slots, self._words, strict=True):
-            cells[:, self._units.index(slot.start)] = words[block[:, slot.units].argmax(axis=1)]
-        return list(cells.tolist())
+def _labels(patterns: PatternSet) -> list[WrittenColumn]:
+    lists, groups = patterns.list_names, patterns.group_names
+    # Items held out or in no group have the code -1, which picks the last label.
+    labels = [
+        (Role.NAME, None, np.array(patterns.names, object)),
+        (Role.SET, lists, np.array([*lists, "unseen"], object)[patterns.lists]),
+        (Role.GROUP, groups or None, np.array([*groups, ""], object)[patterns.groups]),
+    ]
+    if patterns.frequencies is not None:
+        labels.append((Role.FREQUENCY, None, patterns.frequencies))
+    return [WrittenColumn(Heading(role.value, words), role, cells) for role, words, cells in labels]
 
 
-def _is_one_word(units: Floats) -> bool:
-    return bool((np.count_nonzero(units, axis=1) == 1).all() and (units.max(axis=1) == 1).all())
+def _layer(
+    role: Role, values: Floats, slots: Sequence[Slot] = (), shape: tuple[int, int] | None = None
+) -> list[WrittenColumn]:
+    """Slots are written as words only if words say all that their units hold."""
+    prefix = "in" if role == Role.INPUT else "out"
+    columns = {
+        unit: WrittenColumn(Heading(f"{prefix}_{unit + 1}"), role, values[:, unit])
+        for unit in range(values.shape[1])
+    }
+    for column in columns_of(slots):
+        if all((slot.clean(values) == values[:, slot.units]).all() for slot in column):
+            name, start, words, coding = column[0]
+            for unit in range(start + 1, column[-1].units.stop):
+                del columns[unit]
+            declared = words[1:] if CODINGS[coding].alphabet else words if len(column) == 1 else ()
+            texts = [spell(coding, symbols) for symbols in read_symbols(column, values)]
+            heading = Heading(f"{prefix}_{name}", declared, coding=coding)
+            columns[start] = WrittenColumn(heading, role, np.array(texts, object))
+    columns[0] = columns[0]._replace(heading=columns[0].heading._replace(shape=shape))
+    return list(columns.values())
 
 
-def _rows(
-    patterns: PatternSet, labels: list[Heading], layers: list[_WrittenLayer]
-) -> Iterator[list[str]]:
-    headings = [str(one) for one in chain(labels, *(layer.headings for layer in layers))]
-    yield headings
-    step = block_rows(len(headings))
-    for start in range(0, len(patterns), step):
-        blocks = [layer.cells(slice(start, start + step)) for layer in layers]
-        for item, (inputs, targets) in enumerate(zip(*blocks, strict=True), start):
-            texts = patterns.names[item], patterns.list_of(item), patterns.group_of(item)
-            yield [*map(guarded, texts), *inputs, *targets]
+def _csv(columns: Sequence[WrittenColumn]) -> Iterator[str]:
+    yield _lines([[str(column.heading) for column in columns]])
+    numeric = [n for n, column in enumerate(columns) if column.cells.dtype != object]
+    step = block_rows(len(columns))
+    for start in range(0, len(columns[0].cells), step):
+        block = [column.cells[start : start + step] for column in columns]
+        cells = np.empty((len(block), len(block[0])), object)
+        for n in set(range(len(block))) - set(numeric):
+            cells[n] = list(map(guarded, block[n]))
+        if numeric:
+            # Turning numbers into text is the slow part, so each distinct value is done once.
+            distinct, codes = np.unique([block[n] for n in numeric], return_inverse=True)
+            texts = np.array(list(map(number_text, distinct)), object)
+            cells[numeric] = texts[codes.reshape(len(numeric), -1)]
+        yield _lines(cells.T.tolist())
 
 
-def _csv(rows: Iterable[list[str]]) -> Iterator[str]:
-    remaining = iter(rows)
-    while block := list(islice(remaining, 100)):
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(block)
-        yield text.getvalue()
+def _lines(rows: list[list[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()

@@ -13,6 +13,7 @@ from forgetlab_engine import limits
 from forgetlab_engine.arrays import Floats, Indices
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.patterns import Shape
+from forgetlab_engine.patterns.coding import are_neighbours
 from forgetlab_engine.rehearsal.error import ErrorRehearsal
 from forgetlab_engine.rehearsal.pseudo import check_pool
 from forgetlab_engine.rehearsal.recency import RecencyRehearsal
@@ -175,8 +176,7 @@ class Consolidation(ErrorRehearsal):
         if self.favour_rare:
             weights.append(answers.sharers**-2)
         if self.favour_near:
-            shared = inputs @ learner.inputs[new[:_MOST_COMPARED]].T
-            weights.append(1.0 * (shared.max(axis=1) == len(learner.patterns.input_slots) - 1))
+            weights.append(1.0 * are_neighbours(inputs, learner.inputs[new[:_MOST_COMPARED]]))
         if self.favour_fading:
             weights.append(np.abs(answers.snapped - answers.raw).max(axis=1) ** 2)
         return [weight for weight in weights if weight.any()]

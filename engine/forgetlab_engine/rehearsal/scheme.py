@@ -16,7 +16,8 @@ from forgetlab_engine.settings import Part, setting
 class Learner(NamedTuple):
     """A model with its patterns. `inputs` and `desired` are in the form that the model takes.
 
-    `domain` holds the items that the experiment itself teaches, sooner or later.
+    `domain` holds the items that the experiment itself teaches, sooner or later. Items are
+    presented by their `frequencies`.
     """
 
     model: Model
@@ -24,9 +25,10 @@ class Learner(NamedTuple):
     inputs: Floats
     desired: Floats
     domain: Indices
+    frequencies: Floats | None = None
 
     def rows(self, items: Indices) -> tuple[Floats, Floats]:
-        """These items' inputs and aims. For a few short rows, `take` is faster than indexing."""
+        """For a few short rows, `take` is faster than indexing."""
         return self.inputs.take(items, axis=0), self.desired.take(items, axis=0)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices
 from forgetlab_engine.models import Model
-from forgetlab_engine.patterns.pattern_set import Slot, encode
+from forgetlab_engine.patterns.coding import Slot, encode
 
 
 class Answers(NamedTuple):
@@ -53,17 +53,21 @@ def distinct_outside(inputs: Floats, stored: Floats) -> Floats:
 
 
 def read_answers(model: Model, slots: Sequence[Slot], raw: Floats, threshold: float) -> Answers:
-    winners, clean = _words(slots, raw), np.zeros_like(raw)
-    rows = np.arange(len(raw))[:, None]
-    units: Indices = winners + np.array([slot.start for slot in slots])
-    clean[rows, units] = 1
-    clear, desired, snapped = raw[rows, units] > threshold, model.desired_outputs(clean), raw.copy()
-    for slot, is_clear in zip(slots, clear.T, strict=True):
+    clean = np.zeros_like(raw)
+    for slot in slots:
+        clean[:, slot.units] = slot.clean(raw)
+    # A word or feature is clear where it was chosen, and its output is above the threshold.
+    clear, desired, snapped = (
+        (clean > 0) & (raw > threshold),
+        model.desired_outputs(clean),
+        raw.copy(),
+    )
+    for slot in slots:
+        is_clear = clear[:, slot.units].any(axis=1)
         snapped[is_clear, slot.units] = desired[is_clear, slot.units]
-    uses = np.bincount(units[clear], minlength=raw.shape[1])
-    return Answers(raw, snapped, np.where(clear, uses[units], np.inf).min(axis=1))
+    return Answers(raw, snapped, np.where(clear, clear.sum(axis=0), np.inf).min(axis=1))
 
 
 def _words(slots: Sequence[Slot], patterns: Floats) -> Indices:
     """The strongest unit of each slot, as [pattern, slot]."""
-    return np.column_stack([patterns[:, slot.units].argmax(axis=1) for slot in slots])
+    return np.hstack([slot.choices(patterns) for slot in slots])

@@ -43,7 +43,7 @@ def schedule(
     patterns: PatternSet,
     criterion: float,
 ) -> tuple[Segment, ...]:
-    names = [phase.name for phase in phases]
+    names = dict.fromkeys(phase.name for phase in phases)
     for act in acts:
         if act.phase not in names:
             problem = f"there is no phase '{act.phase}'. {suggest(act.phase, names)}"
@@ -83,12 +83,13 @@ def _when(act: Intervention, phase: Phase) -> tuple[int, int]:
 
 def curve_steps(phase: Phase, points: int) -> tuple[int, ...]:
     """The steps at which curves are recorded: from 0 to the cap, closer at first for epochs."""
-    return _spaced(phase.most_steps, points, phase.even_steps)
+    return _spaced(phase.most_steps, points, phase.even_steps, phase.tests)
 
 
 @lru_cache(maxsize=256)
-def _spaced(most: int, points: int, evenly: bool) -> tuple[int, ...]:
+def _spaced(most: int, points: int, evenly: bool, tests: tuple[int, ...]) -> tuple[int, ...]:
     if points > most:
         return tuple(range(most + 1))
     steps = np.linspace(0, most, points) if evenly else np.geomspace(1, most + 1, points) - 1
-    return tuple(np.maximum(steps.round(), np.arange(points)).astype(int).tolist())
+    spaced = np.maximum(steps.round(), np.arange(points)).astype(int).tolist()
+    return tuple(sorted({*spaced, *tests}))

@@ -59,7 +59,7 @@ class Setup:
         self.scoring.check(shape)
         for act in self.interventions:
             act.check(shape)
-        if self.interventions or self.model.checks_run:
+        if self.interventions or self.model.checks_run or self.protocol.names_items:
             given = self.sample
             phases = self.protocol.plan(given, self.rehearsal, ANY_RUN).phases
             self.model.check_run(given, len(tasks(phases)))

@@ -49,7 +49,8 @@ class Simulation:
         given: PatternSet | None = None,
     ) -> None:
         self.setup, self.streams, self.should_stop = setup, Streams(seed, run), should_stop
-        self.given = given = given or setup.patterns.build(self.streams)
+        self.given = given or setup.patterns.build(self.streams)
+        given = setup.protocol.presented(self.given)
         self.patterns = with_drawn_items(given, setup.interventions)
         # Drawn items join after planning and building, so that they change nothing before them.
         plan = setup.protocol.plan(given, setup.rehearsal, self.streams)
@@ -62,8 +63,9 @@ class Simulation:
         desired = self.model.desired_outputs(
             np.ascontiguousarray(self.patterns.targets, self.model.dtype)
         )
+        domain = np.flatnonzero(given.lists != HELD_OUT)
         self.learner = Learner(
-            self.model, self.patterns, inputs, desired, np.flatnonzero(given.lists != HELD_OUT)
+            self.model, self.patterns, inputs, desired, domain, self.patterns.frequencies
         )
         self.segments = schedule(
             plan.phases, setup.interventions, self.patterns, setup.protocol.criterion
@@ -170,7 +172,7 @@ class Simulation:
                 tick, learned = training.train(tick, training.last_tick)
         finally:
             self.model.restore(before)
-        epochs = tick // len(phase.items)
+        epochs = tick // phase.ticks_in_step(len(phase.items))
         return Outcome(epochs, epochs, phase.criterion is not None and not learned)
 
     def snapshot(self) -> RunState:
@@ -211,7 +213,8 @@ class Simulation:
         if phase is None:
             self._adopt_changes(state.segment + 1)
             return
-        before = next((s.phase for s in self.segments[: state.segment][::-1] if s.phase), None)
+        earlier = (self.segments[number].phase for number in reversed(range(state.segment)))
+        before = next(filter(None, earlier), None)
         if (phase.new_task and phase is not before) or (before and before.by_hand):
             self.model.begin_task()
         if phase.name not in state.progress:
@@ -250,7 +253,7 @@ class Simulation:
             self.state.updates += reached - progress.tick
             progress.tick, self._scores = reached, None
         if learned or progress.tick == training.last_tick:
-            progress.epochs += progress.tick // length
+            progress.epochs += progress.tick // phase.ticks_in_step(length)
             progress.capped += phase.criterion is not None and not learned
             self._end_bout(phase, progress)
 
@@ -265,6 +268,10 @@ class Simulation:
             self.setup.protocol.before_arrival(self, item)
         random = self._rehearsal_streams.generator(_address(phase), number)
         stored = memory.batch
+        if phase.bouts == 1:
+            # Items that are taught again arrive anew, and must not be held twice.
+            is_old = ~self.patterns.mask(new)
+            memory.seen, memory.batch = memory.seen[is_old[memory.seen]], stored[is_old[stored]]
         state.planned = self.setup.rehearsal.plan(new, memory, self.learner, random)
         memory.left = stored[~self.patterns.mask(memory.batch)[stored]]
         memory.seen = np.concatenate([memory.seen, new])
@@ -302,6 +309,9 @@ class Simulation:
         taken = [*self.state.readings, *(_in_phase(key, number) for key in readings)]
         values = [*self.state.readings.values(), *map(float, readings.values())]
         self.state.items[phase.name] = np.array(self.scores()[:2], np.float32)
+        if self.patterns.target_slots:
+            answers = self.patterns.answers(self.model.respond(self.learner.inputs))
+            self.state.answers[phase.name] = np.array([answer.encode() for answer in answers])
         self.state.readings = dict(zip(named_apart(taken), values, strict=True))
 
     def _record(self, phase: Phase, points: slice) -> None:

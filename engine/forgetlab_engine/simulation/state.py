@@ -34,7 +34,8 @@ class Progress:
 @dataclass
 class RunState:
     """`curves` has [point, kind of curve, track] for each phase that has begun, and `items`
-    [error or correct, item] for each that has ended. `model` is filled only in a snapshot.
+    [error or correct, item] for each that has ended, as `answers` has any words, in UTF-8.
+    `model` is filled only in a snapshot.
     """
 
     memory: Memory
@@ -47,6 +48,7 @@ class RunState:
     readings: dict[Measure, float] = field(default_factory=dict)
     curves: State = field(default_factory=dict)
     items: State = field(default_factory=dict)
+    answers: State = field(default_factory=dict)
     model: State = field(default_factory=dict)
 
     def copy(self) -> "RunState":

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from forgetlab_engine.arrays import Indices
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.protocols import Phase
 from forgetlab_engine.rehearsal import Bout, Learner
-from forgetlab_engine.simulation.order_kernel import fill_orders
+from forgetlab_engine.simulation.orders import order_for
 
 PSEUDO_ITEM = -1
 # Orders are drawn before it is known that they are needed, so few are drawn at first.
@@ -20,7 +19,6 @@ class Training:
         self, learner: Learner, phase: Phase, bout: Bout, key: np.uint64, number: int
     ) -> None:
         self.bout, self._model, self._phase = bout, learner.model, phase
-        self._key, self._number = key, number
         _check(bout, learner)
         self._items = bout.items if bout.pool is None else np.append(bout.items, bout.pool)
         self._inputs, self._desired = learner.rows(self._items)
@@ -35,7 +33,11 @@ class Training:
             )
         tested = len(self._inputs) if bout.tests_all else len(bout.items)
         self._tested = 0 if phase.criterion is None else tested
-        self.last_tick = phase.limit * bout.epoch_length
+        self.last_tick = phase.limit * phase.ticks_in_step(bout.epoch_length)
+        # What is taught by hand, or alone, is presented whatever its frequency.
+        frequencies = learner.frequencies if len(bout.items) > 1 else None
+        order = order_for(bout, self._pool, phase.mix, frequencies, self.last_tick, (key, number))
+        self._orders = order.epochs
 
     def is_learned(self) -> bool:
         tested, criterion = self._tested, self._phase.criterion or 0.0
@@ -64,11 +66,6 @@ class Training:
         epoch, position = divmod(tick - 1, self.bout.epoch_length)
         row = self._orders(epoch, 1)[0, position]
         return int(self._items[row]) if row < len(self._items) else PSEUDO_ITEM
-
-    def _orders(self, first_epoch: int, epochs: int) -> Indices:
-        orders = np.empty((epochs, self.bout.epoch_length), np.int64)
-        fill_orders(self._key, self._number, first_epoch, len(self.bout.items), self._pool, orders)
-        return orders
 
 
 def _check(bout: Bout, learner: Learner) -> None:

@@ -28,17 +28,19 @@ def patterns_entry(patterns: PatternSet, store: Callable[[np.ndarray], Any]) -> 
     arrays = PATTERN_ARRAYS.entry(patterns)
     return PATTERN_LABELS.entry(patterns) | {
         "names": tuple(patterns.names),
-        "arrays": {key: store(array) for key, array in arrays.items()},
+        "arrays": {key: store(array) for key, array in arrays.items() if array is not None},
         **{key: [[*SLOT.entry(one).values()] for one in getattr(patterns, key)] for key in _SLOTS},
     }
 
 
 def patterns_from(entry: dict[str, Any], fetch: Callable[[Any], np.ndarray]) -> PatternSet:
     given: dict[str, Any] = {
-        name: fetch(entry["arrays"][key]) for key, name in PATTERN_ARRAYS.attributes.items()
+        name: fetch(entry["arrays"][key])
+        for key, name in PATTERN_ARRAYS.attributes.items()
+        if key in entry["arrays"]
     }
     for key in _SLOTS:
-        slots = (dict(zip(SLOT.attributes, slot, strict=True)) for slot in entry[key])
+        slots = (dict(zip(SLOT.attributes, slot, strict=False)) for slot in entry[key])
         given[key] = tuple(SLOT.read(slot, words=tuple(slot["words"])) for slot in slots)
     texts = {key: tuple(map(str, entry[key])) for key in ("names", "list_names", "group_names")}
     shapes = {key: entry[key] and tuple(entry[key]) for key in ("input_shape", "target_shape")}
@@ -87,8 +89,12 @@ def records_from(
         "groups": (items,),
     }
     arrays = {key: fetch(entry["arrays"][key]) for key in shapes}
+    shapes["answers"] = shapes["correct"]
+    saved = entry["arrays"].get("answers")
+    arrays["answers"] = fetch(saved) if saved else np.zeros(arrays["correct"].shape, "S1")
     records = RECORD_ARRAYS.read(arrays, layout=layout)
     for name, array in arrays.items():
-        if array.shape != (len(records), *shapes[name]) or array.dtype.kind not in "biuf":
+        kinds_allowed = "S" if name == "answers" else "biuf"
+        if array.shape != (len(records), *shapes[name]) or array.dtype.kind not in kinds_allowed:
             raise ValueError(f"its {name} do not fit the rest")
     return records

@@ -37,15 +37,16 @@ MEASURE = Fields(
 )
 PHASE = Fields(PhaseLayout, "name title unit steps", one_at_a_time="even_steps")
 TRACK = Fields(TrackLayout, "name label role")
-RECORD_ARRAYS = Fields(Records, "runs values ends curves errors correct lists groups")
+RECORD_ARRAYS = Fields(Records, "runs values ends curves errors correct answers lists groups")
 FAILURE = Fields(Failure, "variant run message")
 VERSIONS = Fields(Versions, "forgetlab numpy numba")
-SLOT = Fields(Slot, "name start words")
-PATTERN_ARRAYS = Fields(PatternSet, "inputs targets lists groups")
+SLOT = Fields(Slot, "name start words coding")
+PATTERN_ARRAYS = Fields(PatternSet, "inputs targets lists groups frequencies")
 PATTERN_LABELS = Fields(
-    PatternSet, "names list_names group_names input_shape target_shape rule_group unshared_group"
+    PatternSet,
+    "names list_names group_names input_shape target_shape rule_group unshared_group spellings",
 )
 BOUT = Fields(Bout, "items pool pseudo_inputs pseudo_targets draws tests_all")
 MEMORY = Fields(Memory, "batch seen left scores pseudo_items stored_inputs")
 PROGRESS = Fields(Progress, "tick bouts epochs capped done recorded task_ended")
-RUN_STATE = Fields(RunState, "segment entered updates notes curves items model")
+RUN_STATE = Fields(RunState, "segment entered updates notes curves items answers model")

@@ -49,11 +49,15 @@ class Work(NamedTuple):
 def work_of(run: Simulation) -> Work:
     trained = behind = most = 0.0
     for phase in run.phases:
-        items = len(phase.items)
+        items = phase.ticks_in_step(len(phase.items))
         most += phase.limit * items
         if progress := run.state.progress.get(phase.name):
             each = items / phase.bouts
-            epochs = progress.tick / progress.bout.epoch_length if progress.bout else 0
+            epochs = (
+                progress.tick / phase.ticks_in_step(progress.bout.epoch_length)
+                if progress.bout
+                else 0
+            )
             trained += (progress.epochs + epochs) * each
             behind += (progress.bouts * phase.limit + epochs) * each
     return Work(trained, behind, most)

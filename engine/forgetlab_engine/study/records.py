@@ -88,6 +88,7 @@ class Records:
     curves: Floats  # [run, point, kind in CURVE_KINDS, track]
     errors: Floats  # [run, phase, item]
     correct: Mask  # [run, phase, item]
+    answers: NDArray[np.bytes_]  # [run, phase, item], in UTF-8
     lists: Indices  # [run, item]
     groups: Indices  # [run, item]
 
@@ -133,6 +134,7 @@ class Records:
             patterns.group_names,
         )
         items = np.array([[state.items[phase.name] for phase in phases]])
+        unsaid = np.zeros(len(patterns), "S1")
         return cls(
             layout,
             runs=np.array([run.streams.run]),
@@ -141,6 +143,7 @@ class Records:
             curves=np.concatenate([state.curves[p.name] for p in phases], dtype=np.float32)[None],
             errors=items[:, :, 0].copy(),
             correct=items[:, :, 1] > 0,
+            answers=np.array([[state.answers.get(one.name, unsaid) for one in phases]]),
             lists=patterns.lists[None].astype(np.int16),
             groups=patterns.groups[None].astype(np.int32),
         )
@@ -161,6 +164,6 @@ class Records:
 def bytes_per_run(setup: Setup) -> int:
     """A generous estimate, made without running anything."""
     shape = setup.patterns.shape()
-    phases = len(shape.lists) + 3 + len(setup.interventions)
+    phases = setup.protocol.most_phases(shape) + len(setup.interventions)
     curves = phases * setup.curve_points * len(CURVE_KINDS) * (len(shape.lists) + 3)
-    return 400 + 4 * curves + shape.items * (5 * phases + 6)
+    return 400 + 4 * curves + shape.items * ((6 + 20 * shape.has_target_slots) * phases + 6)

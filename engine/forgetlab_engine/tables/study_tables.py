@@ -108,6 +108,7 @@ def items_table(study: Study) -> Table:
 
     def columns(records: Records) -> list[np.ndarray | Coded]:
         layout = records.layout
+        answers, said = np.unique(records.answers, return_inverse=True)
         run, phase, item = np.indices(records.errors.shape).reshape(3, -1)
         return [
             records.runs[run],
@@ -118,9 +119,10 @@ def items_table(study: Study) -> Table:
             Coded([*layout.group_names, None], records.groups[run, item]),
             records.errors.ravel(),
             records.correct.ravel().astype(int),
+            Coded([answer.decode(errors="replace") or None for answer in answers], said.ravel()),
         ]
 
-    names = ("run", "phase", "item", "set", "group", "error", "correct")
+    names = ("run", "phase", "item", "set", "group", "error", "correct", "answer")
     return _streamed(study, list(study.experiment.sweep), names, "errors", columns)
 
 

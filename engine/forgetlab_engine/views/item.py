@@ -70,14 +70,15 @@ def _vectors(watched: WatchedRun, item: int) -> dict[str, Floats]:
 def _answer(watched: WatchedRun, item: int, vectors: dict[str, Floats]) -> Panel:
     patterns, scores = watched.patterns, watched.run.scores()
     verdict = f"{'correct' if scores.correct[item] else 'wrong'}, error {scores.error[item]:.2f}"
-    said, meant = (patterns.in_words(vectors[layer]) for layer in ("output", "target"))
+    said, meant = patterns.answers(
+        np.array([vectors["output"], vectors["target"]]), np.full(2, item)
+    )
     if np.isnan(vectors["output"]).all():
         verdict = "no answer"
     elif said != meant:
-        missed = ", ".join(right for word, right in zip(said, meant, strict=True) if word != right)
-        verdict = f"says {' · '.join(said)}, not {missed}"
+        verdict = f"says {said}, not {meant}"
     elif said:
-        verdict = f"says {' · '.join(said)}; {verdict}"
+        verdict = f"says {said}; {verdict}"
     strips = [
         Image(
             thinned(values[None]),

@@ -51,7 +51,7 @@ def _panel(watched: WatchedRun, rows: list[tuple[str, str, str, int]]) -> Panel:
                 row * _CELL_HEIGHT,
                 bool(run.scores().correct[item]),
             )
-            said = " ".join(patterns.in_words(output))
+            said = patterns.answers(output[None], np.array([item]))[0]
             text = said if 0 < len(said) <= 2 else "✓" if correct else "✗"
             picture, picks = picture_of(patterns, item), np.array([[item]])
             layers.append(

@@ -56,6 +56,7 @@ class ImportDialog(TableDialog):
         self.options.units_chosen.connect(self._widen)
         self.options.no_target.committed.connect(self._fill_gaps)
         self.preview.role_given.connect(self._give_role)
+        self.preview.coding_given.connect(self._give_coding)
         self.preview.lists_changed.connect(self._check)
         self.verdict.confirmed.connect(self.accept)
         self.verdict.cancelled.connect(self.reject)
@@ -133,6 +134,12 @@ class ImportDialog(TableDialog):
         for source in self.sources:
             if source.has_columns_of(self.source):
                 source.give_role(columns, Role(role))
+        self._check()
+
+    def _give_coding(self, columns: list[range], coding: str) -> None:
+        for source in self.sources:
+            if source.has_columns_of(self.source):
+                source.give_coding(columns, coding)
         self._check()
 
     def _widen(self, role: Role, units: int) -> None:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable
+from functools import partial
 from itertools import chain, islice
 
 from PySide6.QtCore import QItemSelectionModel, Qt
@@ -27,7 +28,9 @@ from forgetlab.window.widgets.actions import Action
 from forgetlab.window.widgets.basic import Note
 from forgetlab.window.widgets.dialogs import Button
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.patterns.coding import CODINGS, WHOLE
 from forgetlab_engine.readers import Role
+from forgetlab_engine.readers.headings import Heading
 from forgetlab_engine.readers.spelling import guarded
 from forgetlab_engine.readers.table import LABELS
 
@@ -129,8 +132,11 @@ class PatternEditor(TableDialog):
         bar.addAction(command("Add input", lambda: self._add_column(Role.INPUT), "", picture))
         bar.addAction(command("Add target", lambda: self._add_column(Role.TARGET), "", picture))
         menu.addAction(command("Rename column…", self._rename))
-        menu.addAction(command("Holds words", lambda: self._declare(words=True)))
-        menu.addAction(command("Holds numbers", lambda: self._declare(words=False)))
+        words = menu.addMenu("Holds words")
+        for name, coding in CODINGS.items():
+            words.addAction(command(coding.label, partial(self._declare, name)))
+        menu.addAction(command("Holds numbers", partial(self._declare, None)))
+        menu.addAction(command("Add frequencies", lambda: self._add_column(Role.FREQUENCY)))
         menu.addAction(command("Remove columns", self._remove_columns))
         button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         button.setText("&Column ")
@@ -236,12 +242,16 @@ class PatternEditor(TableDialog):
         if columns := self._unit_columns():
             self.model.edit(self.model.sheet.without_columns(set(columns)), "remove columns")
 
-    def _declare(self, *, words: bool) -> None:
+    def _declare(self, coding: str | None) -> None:
+        """None is for numbers."""
         sheet, columns = self.model.sheet, self._unit_columns()
         for at in columns:
             heading = sheet.columns[at].heading
-            vocabulary = (heading.vocabulary or ()) if words else None
-            sheet = sheet.with_heading(at, heading._replace(vocabulary=vocabulary))
+            words = heading.vocabulary if coding == heading.coding else ()
+            declared = Heading(
+                heading.name, (words or ()) if coding else None, heading.shape, coding or WHOLE
+            )
+            sheet = sheet.with_heading(at, declared)
         if columns:
             self.model.edit(sheet, "kind of column")
 

@@ -12,6 +12,7 @@ ROLE_WORDS = {
     Role.NAME: "Name",
     Role.SET: "List",
     Role.GROUP: "Group",
+    Role.FREQUENCY: "Frequency",
     Role.IGNORE: "Left out",
 }
 # Faint enough to lie under text in either theme.

@@ -8,9 +8,12 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QW
 
 from forgetlab.window.importing.grid import ROLE_WORDS, TINTS, Grid
 from forgetlab.window.importing.sources import ImportSource, describe_spans, parse_spans
+from forgetlab.window.panels.editors import ChoiceEditor
 from forgetlab.window.widgets.basic import ROOT, Index, Note, column
 from forgetlab.window.widgets.text import plain_label, tooltip
+from forgetlab_engine.patterns.coding import CODINGS
 from forgetlab_engine.readers import Role
+from forgetlab_engine.readers.table import LAYERS
 
 _Item = Qt.ItemDataRole
 _MOST_SIZED = 40
@@ -42,6 +45,8 @@ class _PreviewModel(QAbstractTableModel):
         else:
             one = self.source.table.columns[at]
             size = f" ({one.width:,})" if one.width > 1 else ""
+            if one.numbers is None and self.source.roles[at] in LAYERS:
+                size = f", {one.coding}"
             text = f"{at + 1}. {one.name}\n{ROLE_WORDS[self.source.roles[at]]}{size}"
         return text if role == _Item.DisplayRole else tooltip(text)
 
@@ -54,9 +59,10 @@ class _PreviewModel(QAbstractTableModel):
 
 
 class Preview(QWidget):
-    """`role_given` carries ranges of columns and their Role."""
+    """`role_given` carries ranges of columns and their Role, and `coding_given` their coding."""
 
     role_given = Signal(object, object)
+    coding_given = Signal(object, str)
     lists_changed = Signal()
 
     def __init__(self) -> None:
@@ -68,6 +74,10 @@ class Preview(QWidget):
         self.list_name.setCompleter(None)  # type: ignore[arg-type]
         self.list_name.setToolTip(tooltip("Type any name. “unseen” is scored but never taught."))
         self.roles = {role: QPushButton(words) for role, words in ROLE_WORDS.items()}
+        self.coding = ChoiceEditor({name: coding.label for name, coding in CODINGS.items()})
+        self.coding.setPlaceholderText("Numbers")
+        self.coding.setAccessibleName("Coding")
+        self.coding.committed.connect(lambda name: self.coding_given.emit(self._spans()[0], name))
         self._is_selecting = False
         self._lay_out()
         for role, button in self.roles.items():
@@ -113,14 +123,18 @@ class Preview(QWidget):
         for button in self.roles.values():
             button.setMinimumWidth(3 * em)
             line.addWidget(button)
-        line.addSpacing(em)
+        line.addWidget(plain_label("coded as"))
+        line.addWidget(self.coding)
         line.addStretch()
+        below = QHBoxLayout()
         for part in plain_label("Rows"), self.rows, plain_label("are in list"), self.list_name:
-            line.addWidget(part)
+            below.addWidget(part)
+        below.addSpacing(em)
+        below.addWidget(self.hint, 1)
         layout = column(self, em // 3)
         layout.addLayout(line)
+        layout.addLayout(below)
         layout.addWidget(self.grid, 1)
-        layout.addWidget(self.hint)
 
     def _spans(self) -> tuple[list[range], list[range]]:
         return (
@@ -153,6 +167,9 @@ class Preview(QWidget):
         for role, button in self.roles.items():
             takes_many = role in (Role.INPUT, Role.TARGET, Role.IGNORE)
             button.setEnabled(bool(columns) and (takes_many or sum(map(len, columns)) == 1))
+        first = source.table.columns[columns[0][0]] if source.table and columns else None
+        self.coding.setEnabled(first is not None and first.width == 1)
+        self.coding.show_value(first.coding if first and first.numbers is None else None)
         self.list_name.setEnabled(bool(rows))
         names = {source.list_of(row) for span in rows for row in (span[0], span[-1])}
         self.list_name.setEditText(names.pop() if len(names) == 1 else "")

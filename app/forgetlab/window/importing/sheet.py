@@ -12,6 +12,7 @@ from forgetlab_engine import readers
 from forgetlab_engine.arrays import Indices
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.patterns import PatternSet
+from forgetlab_engine.patterns.coding import FEATURES
 from forgetlab_engine.readers import Choice, Column, Role, SourceTable
 from forgetlab_engine.readers.bounds import Reading, quoted
 from forgetlab_engine.readers.headings import Heading
@@ -20,6 +21,7 @@ from forgetlab_engine.readers.table import LABELS, LAYERS
 
 Cells = NDArray[Any]
 _PREFIXES = {Role.INPUT: "in", Role.TARGET: "out"}
+_FILLED_IN = Role.SET, Role.FREQUENCY
 _NO_CELLS: Cells = np.zeros(0, object)
 
 
@@ -71,31 +73,12 @@ class Sheet:
 
     @classmethod
     def of(cls, patterns: PatternSet) -> Self:
-        headings = list(map(Heading.parse, next(readers.exact_rows(patterns))))
-        labels = [
-            (np.array(patterns.names, object), ""),
-            (
-                np.array([*patterns.list_names, "unseen"], object)[patterns.lists],
-                patterns.list_names[-1],
-            ),
-            (np.array([*patterns.group_names, ""], object)[patterns.groups], ""),
-        ]
-        rest = iter(headings)
-        columns = [
-            SheetColumn(next(rest), r, *cells) for r, cells in zip(LABELS, labels, strict=True)
-        ]
-        for role, values in zip(LAYERS, (patterns.inputs, patterns.targets), strict=True):
-            start = 0
-            while start < values.shape[1]:
-                heading = next(rest)
-                words = np.array(heading.vocabulary or (), object)
-                if len(words):
-                    cells = words[values[:, start : start + len(words)].argmax(axis=1)]
-                    columns.append(SheetColumn(heading, role, cells))
-                else:
-                    columns.append(SheetColumn(heading, role, values[:, start], "0"))
-                start += len(words) or 1
-        return cls(tuple(columns), np.arange(len(patterns)), len(patterns))
+        fillers = {Role.SET: patterns.list_names[-1], Role.FREQUENCY: "1"}
+        columns = tuple(
+            SheetColumn(heading, role, cells, fillers.get(role, "0" * (cells.dtype != object)))
+            for heading, role, cells in readers.exact_columns(patterns)
+        )
+        return cls(columns, np.arange(len(patterns)), len(patterns))
 
     def text(self, row: int, at: int) -> str:
         return self.columns[at].text(int(self.ids[row]))
@@ -112,7 +95,7 @@ class Sheet:
 
     def fault(self, row: int, at: int) -> str:
         role, text = self.columns[at].role, self.text(row, at)
-        if role in (Role.NAME, Role.GROUP):
+        if role in (Role.NAME, Role.GROUP) or self.columns[at].heading.coding == FEATURES:
             return ""
         if not text:
             return "" if self._is_blank(row) else "the cell is empty. Fill it in or remove the row."
@@ -139,7 +122,12 @@ class Sheet:
         return replace(self, ids=np.delete(self.ids, list(rows)))
 
     def with_column(self, role: Role) -> "Sheet":
-        """After the last of its role."""
+        """After the last of its role. There is one column of frequencies, after the labels."""
+        if role == Role.FREQUENCY:
+            others = [column for column in self.columns if column.role != role]
+            held = (column for column in self.columns if column.role == role)
+            others.insert(len(LABELS), next(held, SheetColumn(Heading(role), role, filler="1")))
+            return replace(self, columns=tuple(others))
         taken = {column.heading.name for column in self.columns}
         of_role = [column for column in self.columns if column.role == role]
         names = (f"{_PREFIXES[role]}_{number}" for number in count(len(of_role) + 1))
@@ -170,12 +158,14 @@ class Sheet:
 
     def _is_blank(self, row: int) -> bool:
         row_id = int(self.ids[row])
-        return not any(column.text(row_id) for column in self.columns if column.role != Role.SET)
+        return not any(
+            column.text(row_id) for column in self.columns if column.role not in _FILLED_IN
+        )
 
     def _read(self, at: int, rows: Indices, reading: Reading) -> Column:
         column, ids = self.columns[at], self.ids[rows]
-        name, vocabulary, shape = column.heading
-        read = Column(name, column.role, shape=shape, vocabulary=vocabulary or ())
+        name, vocabulary, shape, coding = column.heading
+        read = Column(name, column.role, shape=shape, vocabulary=vocabulary or (), coding=coding)
         if column.cells.dtype != object and not self.holds_words(at):
             numbers = column.cells.take(ids, mode="clip")
             numbers[ids >= len(column.cells)] = float(column.filler)

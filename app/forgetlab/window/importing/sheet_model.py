@@ -9,7 +9,7 @@ from forgetlab.window.importing.grid import ROLE_WORDS, TINTS
 from forgetlab.window.importing.sheet import Sheet
 from forgetlab.window.widgets.basic import ROOT, Index
 from forgetlab.window.widgets.text import tooltip
-from forgetlab_engine.readers.table import LABELS
+from forgetlab_engine.readers.table import SINGLE_COLUMNS
 from forgetlab_engine.wording import capitalised
 
 _Item = Qt.ItemDataRole
@@ -55,9 +55,9 @@ class SheetModel(QAbstractTableModel):
         if side == Qt.Orientation.Vertical:
             return str(at + 1)
         column = self.sheet.columns[at]
-        if column.role in LABELS:
+        if column.role in SINGLE_COLUMNS:
             return ROLE_WORDS[column.role]
-        words = " words" * self.sheet.holds_words(at)
+        words = f", {column.heading.coding}" * self.sheet.holds_words(at)
         return f"{column.heading.name}\n{ROLE_WORDS[column.role]}{words}"
 
     def data(self, index: Index, role: int = _Item.DisplayRole) -> Any:

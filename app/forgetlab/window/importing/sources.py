@@ -13,6 +13,7 @@ from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment.import_proposal import Stop
 from forgetlab_engine.readers import Choice, Role, SourceTable
 from forgetlab_engine.readers.choosing import padded
+from forgetlab_engine.readers.table import SINGLE_COLUMNS
 
 PASTED = "Pasted cells"
 _SPAN = re.compile(r"(\d{1,9})(?:[-–:](\d{0,9}))?")
@@ -86,14 +87,22 @@ class ImportSource:
         self.lists = tuple(lists)
 
     def give_role(self, columns: Sequence[range], role: Role) -> None:
-        """A name, list or group comes from one column, so an earlier one is left out."""
-        is_label = role in (Role.NAME, Role.SET, Role.GROUP)
+        """A name, list, group or frequency comes from one column, so an earlier one is left out."""
+        is_label = role in SINGLE_COLUMNS
         roles = [Role.IGNORE if is_label and one == role else one for one in self.roles]
         for span in columns:
             roles[span.start : span.stop] = [role] * len(span)
         if role == Role.SET:
             self.lists = None
         self.roles = tuple(roles)
+
+    def give_coding(self, columns: Sequence[range], coding: str) -> None:
+        assert self.table is not None
+        coded = tuple(
+            one.coded(coding) if one.width == 1 and any(at in span for span in columns) else one
+            for at, one in enumerate(self.table.columns)
+        )
+        self.table = replace(self.table, columns=coded)
 
     def has_columns_of(self, other: "ImportSource") -> bool:
         ours, theirs = ([c.name for c in s.table.columns] if s.table else [] for s in (self, other))

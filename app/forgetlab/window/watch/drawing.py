@@ -42,6 +42,7 @@ class UnitGrid(QWidget):
         self.values = values.astype(float)
         units = np.arange(len(values))
         self._has_words = sum(len(slot.words) for slot in slots) == len(values)
+        self._is_one_of = [slot.is_one_of for slot in slots] if self._has_words else []
         self._words = [word for slot in slots for word in slot.words] if self._has_words else []
         across = len(values) if len(values) <= _MOST_IN_A_ROW else math.ceil(math.sqrt(len(values)))
         starts = (
@@ -110,12 +111,14 @@ class UnitGrid(QWidget):
 
     def _switch(self) -> None:
         row, column = self._cursor
-        self._ink = float(self._has_words or self.values[self._rows[row][column]] < 0.5)
+        self._ink = float(
+            any(self._is_one_of[row : row + 1]) or self.values[self._rows[row][column]] < 0.5
+        )
         self._paint_unit()
 
     def _paint_unit(self) -> None:
         row, column = self._cursor
-        if self._has_words:
+        if any(self._is_one_of[row : row + 1]):
             self.values[self._rows[row]] = 0
         self.values[self._rows[row][column]] = self._ink
         self.update()

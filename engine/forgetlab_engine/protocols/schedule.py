@@ -1,0 +1,224 @@
+"""Any design that can be stated as phases, each of which mixes lists in some shares and order."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pydantic import field_validator
+
+from forgetlab_engine.arrays import Indices
+from forgetlab_engine.errors import SettingError
+from forgetlab_engine.measures.measure import Measure, savings, slugs
+from forgetlab_engine.measures.transfer import AVERAGE_ACCURACY
+from forgetlab_engine.patterns import PatternSet, Shape
+from forgetlab_engine.protocols import lists
+from forgetlab_engine.protocols.phases import Epochs, Mix, Phase, Trials
+from forgetlab_engine.protocols.protocol import (
+    Conclusion,
+    Outcome,
+    Plan,
+    Readings,
+    Run,
+    Track,
+    TrainingProtocol,
+)
+from forgetlab_engine.protocols.readings import (
+    RETENTION,
+    SAVINGS,
+    SAVINGS_CAPPED,
+    regularisation,
+    storage_costs,
+    training_effort,
+)
+from forgetlab_engine.protocols.schedule_phase import SchedulePhase, teachable
+from forgetlab_engine.protocols.tracks import in_list_order
+from forgetlab_engine.randomness import Streams
+from forgetlab_engine.rehearsal import Rehearsal
+from forgetlab_engine.settings import setting
+from forgetlab_engine.wording import counted, first_few, named
+
+MOST_PHASES = 10_000
+# A longer schedule has its phases' results in the curves alone.
+_MOST_PHASES_MEASURED = 50
+
+
+class Schedule(TrainingProtocol):
+    """Phases of your own, each of which mixes lists in given shares and order.
+
+    All lists are tested throughout.
+    """
+
+    kind = "schedule"
+    label = "A schedule of phases"
+    names_items = True
+
+    phases: tuple[SchedulePhase, ...] = setting(
+        (SchedulePhase(),),
+        "Phases",
+        "What is taught, for how long and in which order.",
+        main=True,
+        min_length=1,
+        max_length=MOST_PHASES,
+    )
+
+    @field_validator("phases", mode="before")
+    @classmethod
+    def _each_phase(cls, given: Any) -> Any:
+        """A bare name stands for that list, until it is learned."""
+        listed = given if isinstance(given, list | tuple) else [given]
+        return [
+            SchedulePhase.parse({"lists": [one]} if isinstance(one, str) else one, f"phases.{n}")
+            for n, one in enumerate(listed[: MOST_PHASES + 1], 1)
+        ]
+
+    def uses_criterion(self) -> bool:
+        return self.stop_when_learned and any(phase.has_criterion for phase in self.phases)
+
+    def most_phases(self, shape: Shape) -> int:
+        return sum(len(shape.lists) if _takes_turns(phase) else 1 for phase in self.phases)
+
+    def plan(self, patterns: PatternSet, rehearsal: Rehearsal, streams: Streams) -> Plan:
+        tracks, known = lists.list_tracks(patterns), teachable(patterns)
+        stated = list(self._stated(patterns, known))
+        names = [phase.name.strip() or f"phase {n}" for n, (phase, _) in enumerate(stated, 1)]
+        if len(set(names)) < len(names):
+            raise SettingError("protocol.phases", "two phases have the same name. Rename one.")
+        phases, taught = [], np.zeros(len(patterns), bool)
+        first = tracks[_first_list(patterns, next(iter(stated[0][1].values())))]
+        for (phase, parts), name in zip(stated, slugs(names).values(), strict=True):
+            phases.append(self._phase(phase, name, parts, patterns, taught, first))
+            taught[phases[-1].items] = True
+        return Plan(tuple(phases), tracks, in_list_order(patterns))
+
+    def _stated(
+        self, patterns: PatternSet, known: dict[str, Indices]
+    ) -> Iterator[tuple[SchedulePhase, dict[str, Indices]]]:
+        for number, phase in enumerate(self.phases, 1):
+            try:
+                parts, limit = phase.parts(patterns, known), phase.length or self.max_epochs
+                if max(phase.tests, default=0) > limit:
+                    problem = (
+                        f"goes past the phase's {limit:,} {phase.unit}s. Remove the later ones."
+                    )
+                    raise SettingError("tests", problem)
+            except SettingError as error:
+                raise error.at("protocol.phases", str(number)) from None
+            if not _takes_turns(phase):
+                yield phase, parts
+                continue
+            for name, items in parts.items():
+                changes = {
+                    "shares": (),
+                    "order": "shuffled",
+                    "name": phase.name and f"{phase.name} {name}",
+                }
+                yield phase.model_copy(update=changes), {name: items}
+
+    def _phase(
+        self,
+        stated: SchedulePhase,
+        name: str,
+        parts: dict[str, Indices],
+        patterns: PatternSet,
+        taught: np.ndarray,
+        first: Track,
+    ) -> Phase:
+        items = np.sort(np.concatenate(list(parts.values())))
+        what = first_few([named("list", n) if n in patterns.list_names else n for n in parts])
+        if stated.first:
+            what = f"{len(items):,} items"
+        is_open = stated.has_criterion and not stated.trials
+        blocks = stated.blocks * (stated.order == "blocked")
+        return (Phase if is_open else Trials if stated.trials else Epochs)(
+            name,
+            stated.name or f"{'Relearn' if taught[items].all() else 'Learn'} {what}",
+            f"Now teaching {what}.",
+            items,
+            stated.length or self.max_epochs,
+            self.stop_at if stated.has_criterion else None,
+            goal=f"learned {what}" * is_open,
+            at_stake=first.name,
+            unit=stated.unit,
+            mix=Mix(tuple(parts.values()), stated.shares, blocks, stated.order != "file"),
+            tests=stated.tests,
+        )
+
+    def measure(self, run: Run, phase: Phase, outcome: Outcome) -> Readings:
+        phases, readings = run.plan.phases, dict[Measure, float]()
+        first = _first_list(run.patterns, phases[0].mix.parts[0])
+        every = range(len(run.patterns.list_names))
+        if len(phases) <= _MOST_PHASES_MEASURED:
+            called = f"“{phase.title}”"
+            if phase.criterion is not None:
+                what = phase.name.replace("_", " ")
+                readings |= training_effort(phase.name, what, phase, outcome, named_by_user=True)
+            if phase is not phases[-1]:
+                readings |= lists.accuracy_of_lists(
+                    run, every, f"after_{phase.name}", f"after {called}"
+                )
+        if phase is phases[0]:
+            readings[lists.FIRST_LEARNING] = lists.list_accuracies(run)[first]
+            run.notes["landmarks"] = _landmarks(run.patterns, phases, first)
+        last_without, relearning = run.notes["landmarks"]
+        if phase is phases[last_without]:
+            readings |= lists.retention(run, first, main=phase is not phases[0])
+        if relearning and phase is phases[relearning]:
+            learning = run.outcome_of(phases[0])
+            readings[SAVINGS._replace(main=True)] = savings(outcome.epochs, learning.epochs)
+            readings[SAVINGS_CAPPED] = bool(outcome.capped or learning.capped)
+        if phase is phases[-1]:
+            taught = np.unique(run.patterns.lists[run.memory.seen])
+            average = float(np.mean(np.array(lists.list_accuracies(run))[taught]))
+            readings[AVERAGE_ACCURACY._replace(main=True)] = average
+            readings |= lists.accuracy_of_lists(run, every, "accuracy", "")
+            readings |= lists.generalisation(run, "final_generalisation", "at the end")
+            readings |= {**regularisation(run), **storage_costs(run)}
+        return readings
+
+    def conclude(self, run: Run) -> Conclusion:
+        phases = run.plan.phases
+        last_without, relearning = run.notes["landmarks"]
+        if not last_without:
+            sentence = (
+                f"ended with {run.reading(AVERAGE_ACCURACY.name):.0%} correct over all lists."
+            )
+            return Conclusion(sentence, "ended up knowing the most", AVERAGE_ACCURACY.name)
+        first = run.plan.tracks[_first_list(run.patterns, phases[0].mix.parts[0])]
+        sentence = f"kept {first.score(run.correct_after(phases[last_without], first))}"
+        if relearning:
+            before, after = (run.outcome_of(phases[n]).epochs for n in (0, relearning))
+            sentence += (
+                f", and relearned the list in {counted(after, phases[0].unit)}, against {before:,} "
+                "at first"
+            )
+        return Conclusion(f"{sentence}.", "forgot the least", RETENTION.name)
+
+
+def _takes_turns(phase: SchedulePhase) -> bool:
+    """Blocks that last until each is learned are phases of their own."""
+    return phase.order == "blocked" and not phase.length
+
+
+def _first_list(patterns: PatternSet, first_taught: Indices) -> int:
+    return int(patterns.lists[first_taught[0]])
+
+
+def _landmarks(patterns: PatternSet, phases: tuple[Phase, ...], first: int) -> Indices:
+    """The last phase that leaves out the first list, and the one that relearns the first phase.
+
+    The former is the very last if all teach that list, and the latter 0 if there is none.
+    """
+    without = [n for n, phase in enumerate(phases) if first not in patterns.lists[phase.items]]
+    start = phases[0]
+    again = (
+        n
+        for n, phase in enumerate(phases)
+        if without
+        and n > without[0]
+        and start.criterion is not None
+        and (phase.criterion, phase.unit) == (start.criterion, start.unit)
+        and np.array_equal(phase.items, start.items)
+    )
+    relearning = next(again, 0)
+    before = [n for n in without if n < relearning or not relearning]
+    return np.array([before[-1] if before else len(phases) - 1, relearning])
