@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from forgetlab_engine.models.network.architecture import Architecture
 from forgetlab_engine.models.network.network import Backprop, Network
 
 
@@ -9,7 +10,7 @@ class Forgetlab:
     def __init__(self, work):
         settings = Backprop(learning_rate=work.rate, momentum=work.momentum)
         self._work = work
-        self._network = Network(settings, work.sizes)
+        self._network = Network(settings, Architecture(work.sizes))
         for layer, first in zip(self._network.weights(), work.weights, strict=True):
             layer[:] = first
         self._orders = np.tile(np.arange(len(work.inputs)), (work.epochs, 1))

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from forgetlab_engine.models.network.architecture import Architecture
 from forgetlab_engine.models.network.network import Backprop, Network
 from oracles.network import PlainNetwork
 
@@ -14,7 +15,10 @@ TOLERANCES = {"single": 1e-4, "double": 1e-11}
 
 
 def random_network(sizes, seed, **settings):
-    random, network = np.random.default_rng(seed), Network(Backprop(**settings), sizes)
+    random, network = (
+        np.random.default_rng(seed),
+        Network(Backprop(**settings), Architecture(sizes)),
+    )
     for layer in network.weights():
         layer[:] = random.uniform(-1, 1, layer.shape)
     return network, random.random((5, sizes[0])), random.random((5, sizes[-1]))
@@ -62,7 +66,7 @@ def test_context_biasing_matches_numpy(precision, sizes, switches, nodes):
 
 
 def test_among_tied_units_the_earliest_are_sharpened():
-    network = Network(Backprop(sharpened_nodes=17), (2, 20, 2))
+    network = Network(Backprop(sharpened_nodes=17), Architecture((2, 20, 2)))
     network.learn(np.ones(2), np.full(2, 0.5))
     assert (network.codes(np.ones((1, 2)))[0] > 0.5).tolist() == [True] * 17 + [False] * 3
 
@@ -90,7 +94,9 @@ def test_a_step_follows_the_gradient_of_half_the_squared_error(sizes):
 def test_mccloskey_and_cohens_printed_step(precision):
     """The worked example of McCloskey & Cohen (1989), pages 111 to 114."""
     inputs = np.array([[1.0, 0.0]])
-    network = Network(Backprop(learning_rate=0.5, momentum=0.9, precision=precision), (2, 1, 2))
+    network = Network(
+        Backprop(learning_rate=0.5, momentum=0.9, precision=precision), Architecture((2, 1, 2))
+    )
     lower, upper = network.weights()
     lower[:, 0] = 1.93, -2.16, -0.11
     upper[:] = [2.07, -2.03], [-0.86, 0.83]
@@ -107,7 +113,7 @@ def test_mccloskey_and_cohens_printed_step(precision):
 
 
 def test_the_single_precision_logistic_holds_over_its_whole_range():
-    network = Network(Backprop(), (1, 1, 1))
+    network = Network(Backprop(), Architecture((1, 1, 1)))
     network.weights()[0][0] = 1
     inputs = np.r_[np.linspace(-40, 40, 4001), -1e30, 1e30].astype(np.float32)[:, None]
     exact = 1 / (1 + np.exp(-inputs.astype(float).clip(-40, 40)))
@@ -127,4 +133,4 @@ def test_training_stops_at_the_first_epoch_within_the_criterion():
 
 def test_rows_of_another_width_never_reach_the_kernel():
     with pytest.raises(ValueError, match="rows of 4 values"):
-        Network(Backprop(), (4, 3, 2)).respond(np.zeros((2, 3)))
+        Network(Backprop(), Architecture((4, 3, 2))).respond(np.zeros((2, 3)))

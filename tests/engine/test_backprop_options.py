@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_equal
 
+from forgetlab_engine.models.network.architecture import Architecture
 from forgetlab_engine.models.network.network import Backprop, Network
 from forgetlab_engine.models.network.penalties import drop_anchors
 from oracles.network import PlainNetwork, answers_and_chances
@@ -20,10 +21,11 @@ every_kind = pytest.mark.parametrize(("activation", "loss"), list(product(ACTIVA
 widths = st.sampled_from([1, 2, 5, 15, 16, 17, 33])
 
 
-def random_network(sizes, seed=0, **settings):
+def random_network(sizes, seed=0, late=(), **settings):
     settings = {"precision": "double", "learning_rate": 0.02, **settings}
     random = np.random.default_rng(seed)
-    network = Network(Backprop(hidden_layers=len(sizes) - 2, **settings), sizes)
+    settings = Backprop(hidden_layers=len(sizes) - 2, **settings)
+    network = Network(settings, Architecture(sizes, late, settings.join_layer))
     for layer in network.weights():
         layer[:] = random.uniform(-1.5, 1.5, layer.shape) / len(layer) ** 0.5
         layer[-1] += 0.2
@@ -32,8 +34,8 @@ def random_network(sizes, seed=0, **settings):
 
 
 def random_task(network, random):
-    first, *_, last = network.weights()
-    return random.random((4, len(first) - 1)), random.dirichlet(np.ones(last.shape[1]), 4)
+    inputs, *_, outputs = network.architecture.sizes
+    return random.random((4, inputs)), random.dirichlet(np.ones(outputs), 4)
 
 
 def teach(network, random):
@@ -43,7 +45,7 @@ def teach(network, random):
 
 
 def assert_learns_tasks_like_the_oracle(network, random):
-    oracle = PlainNetwork(network.weights(), network.settings)
+    oracle = PlainNetwork(network.weights(), network.settings, network.architecture.late)
     tolerance = TOLERANCES[network.settings.precision]
     for _ in range(3):
         inputs, targets = teach(network, random)
@@ -85,9 +87,14 @@ def loss_of(network, row, target, loss):
 
 @every_kind
 @pytest.mark.parametrize("penalty", ["none", "ewc", "si"])
-def test_a_step_follows_the_gradient_of_the_loss_and_the_penalty(activation, loss, penalty):
+@pytest.mark.parametrize(
+    ("sizes", "late"), [((3, 5, 4, 3, 3), ()), ((3, 3), ()), ((4, 5, 4, 3), (0, 2))]
+)
+def test_a_step_follows_the_gradient_of_the_loss_and_the_penalty(
+    activation, loss, penalty, sizes, late
+):
     kind = {"activation": activation, "loss": loss, "penalty": penalty, "penalty_strength": 3}
-    network, random = random_network((3, 5, 4, 3, 3), momentum=0, learning_rate=0.1, **kind)
+    network, random = random_network(sizes, late=late, momentum=0, learning_rate=0.1, **kind)
     network.end_task(teach(network, random)[0], lambda: None)
     inputs, targets = teach(network, random)
     # As for an item drawn by hand, the targets do not sum to 1.
@@ -109,8 +116,13 @@ def test_a_step_follows_the_gradient_of_the_loss_and_the_penalty(activation, los
 
 
 @every_kind
-def test_fisher_information_is_the_expected_square_of_the_likelihoods_slope(activation, loss):
-    network, random = random_network((2, 4, 3, 3), activation=activation, loss=loss, penalty="ewc")
+@pytest.mark.parametrize(("sizes", "late"), [((2, 4, 3, 3), ()), ((2, 3), ()), ((2, 4, 3), (0,))])
+def test_fisher_information_is_the_expected_square_of_the_likelihoods_slope(
+    activation, loss, sizes, late
+):
+    network, random = random_network(
+        sizes, late=late, activation=activation, loss=loss, penalty="ewc"
+    )
     rows, expected = random.random((2, 2)), 0
     likelihood = "softmax" if loss == "softmax" else "cross-entropy"
     for row in rows:
@@ -127,16 +139,23 @@ def test_fisher_information_is_the_expected_square_of_the_likelihoods_slope(acti
 @pytest.mark.parametrize("precision", TOLERANCES)
 @pytest.mark.parametrize("penalty", ["none", "ewc", "si"])
 @given(
-    sizes=st.lists(widths, min_size=3, max_size=5),
+    sizes=st.lists(widths, min_size=2, max_size=5),
+    data=st.data(),
     activation=st.sampled_from(ACTIVATIONS),
     loss=st.sampled_from(LOSSES),
     seed=st.integers(0, 999),
 )
-def test_a_sequence_of_tasks_matches_numpy(precision, penalty, sizes, activation, loss, seed):
+def test_a_sequence_of_tasks_matches_numpy(precision, penalty, sizes, data, activation, loss, seed):
     if penalty == "ewc" and loss != "softmax":
         # The oracle goes through every pattern of bits.
         sizes[-1] = min(sizes[-1], 3)
     kind = {"activation": activation, "loss": loss, "penalty": penalty, "penalty_strength": 0.3}
+    if len(sizes) > 2:
+        late = data.draw(st.permutations(range(sizes[0])))[data.draw(st.integers(1, sizes[0])) :]
+        kind |= {
+            "late": tuple(sorted(late)),
+            "join_layer": data.draw(st.integers(2, len(sizes) - 1)),
+        }
     assert_learns_tasks_like_the_oracle(
         *random_network(tuple(sizes), seed, precision=precision, **kind)
     )
@@ -145,8 +164,12 @@ def test_a_sequence_of_tasks_matches_numpy(precision, penalty, sizes, activation
 @pytest.mark.parametrize("code_layer", [1, 2, 3])
 @pytest.mark.parametrize("penalty", ["none", "ewc", "si"])
 @pytest.mark.parametrize("carried", [True, False])
-def test_any_layer_is_sharpened_and_biased_beside_a_penalty(code_layer, penalty, carried):
+@pytest.mark.parametrize(("late", "join_layer"), [((), 2), ((2, 3), 2), ((1,), 3), ((0, 3), 4)])
+def test_any_layer_is_sharpened_and_biased_beside_a_penalty(
+    code_layer, penalty, carried, late, join_layer
+):
     methods = {"sharpened_nodes": 2, "context_bias": 0.5, "sharpening_uses_momentum": carried}
+    methods |= {"late": late, "join_layer": join_layer}
     network, random = random_network(
         (4, 17, 6, 5, 3), code_layer=code_layer, penalty=penalty, loss="softmax", **methods
     )
@@ -156,6 +179,12 @@ def test_any_layer_is_sharpened_and_biased_beside_a_penalty(code_layer, penalty,
     assert_equal(network.codes(row), code)
     expected = [code[0].argsort()[::-1][: 2 * (layer == code_layer)] for layer in (1, 2, 3)]
     assert_equal(network.sharpened_units(row), expected)
+
+
+@pytest.mark.parametrize("sizes", [(8, 3, 8), (8, 8, 2), (40, 24, 3), (40, 56, 24)])
+def test_late_inputs_reach_the_outputs_past_a_layer_of_any_width(sizes):
+    late = tuple(range(3, sizes[0]))
+    assert_learns_tasks_like_the_oracle(*random_network(sizes, late=late, penalty="si"))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from forgetlab_engine.models.network.architecture import Architecture
 from forgetlab_engine.models.network.network import Backprop, Network
 from oracles.network import PlainNetwork
 
@@ -16,7 +17,7 @@ SHORT_AND_LONG_ROWS = [(11, 48, 49), (11, 49, 48), (4, 100, 65, 3)]
     "sizes", SMALL_AND_JUST_NOT + TILES_THAT_PASS_THE_ROW + SHORT_AND_LONG_ROWS, ids=str
 )
 def test_every_width_learns_like_numpy(sizes, steering):
-    random, network = np.random.default_rng(0), Network(Backprop(**steering), sizes)
+    random, network = np.random.default_rng(0), Network(Backprop(**steering), Architecture(sizes))
     for layer in network.weights():
         layer[:] = random.uniform(-0.5, 0.5, layer.shape)
     inputs, targets = random.random((8, sizes[0])), random.random((8, sizes[-1]))

@@ -21,9 +21,13 @@ UNITS = {
 
 
 class PlainNetwork:
-    """Each layer is a matrix [from, to] with the biases as a last row."""
+    """Each layer is a matrix [from, to] with the biases as a last row.
 
-    def __init__(self, layers, settings):
+    The input units in `late` feed layer `settings.join_layer`, after the units of the one below.
+    """
+
+    def __init__(self, layers, settings, late=()):
+        self.late = list(late)
         self.layers = [np.array(layer, float) for layer in layers]
         self.settings = settings
         self.previous = None
@@ -35,11 +39,14 @@ class PlainNetwork:
         self.changes = self._zeros()
 
     def activations(self, inputs):
-        """The input, then each layer's activations, for one pattern or for rows of them."""
-        found = [np.asarray(inputs, float)]
+        """What each layer is sent, and then the outputs, for one pattern or for rows of them."""
+        inputs = np.asarray(inputs, float)
+        found = [np.delete(inputs, self.late, axis=-1)]
         hidden = [UNITS[self.settings.activation][0]] * (len(self.layers) - 1)
         output = softmax if self.settings.loss == "softmax" else logistic
         for layer, unit in zip(self.layers, [*hidden, output], strict=True):
+            if len(found) == self.settings.join_layer:
+                found[-1] = np.concatenate([found[-1], inputs[..., self.late]], axis=-1)
             found.append(unit(found[-1] @ layer[:-1] + layer[-1]))
         return found
 
@@ -89,10 +96,12 @@ class PlainNetwork:
         for number in reversed(range(len(sent))):
             descents.insert(0, np.outer(np.append(sent[number], 1), delta))
             delta = self.layers[number][:-1] @ delta * slope(sent[number])
+            delta = delta[: self.layers[number - 1].shape[1]]
         return descents
 
     def _code(self, inputs):
-        return self.activations(inputs)[self.settings.code_layer]
+        layer = self.settings.code_layer
+        return self.activations(inputs)[layer][: self.layers[layer - 1].shape[1]]
 
     def _bias(self, inputs, target):
         hidden, bits = self._code(inputs), np.asarray(target) > 0.5

@@ -90,6 +90,8 @@ class Model(ABC):
     """About 10 ms of work: a run can be stopped only between calls of `train`."""
     activation_note = ""
     """For captions: how `codes` and `activations` were brought to between 0 and 1, if they were."""
+    code_units = "hidden"
+    """For labels: the units whose activations `codes` gives."""
 
     is_slow = False
     """Whether calls can take seconds, while snapshots cost next to nothing. It then calls `poll`
@@ -151,6 +153,11 @@ class Model(ABC):
     def weights(self) -> list[Floats]:
         """Each layer's weights as [from, to] with the biases as a last row, if it has layers."""
         return []
+
+    def entering(self) -> list[Indices]:
+        """For each layer of `weights`, the input units that are its last senders."""
+        layers = enumerate(self.weights())
+        return [np.arange(0 if number else len(layer) - 1) for number, layer in layers]
 
     def stored(self) -> State:
         """What it has learned, for export: its layers as [from, to] and their biases, if any."""

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise, zip_longest
+from itertools import zip_longest
 from typing import Any, cast
 
 import numpy as np
@@ -49,10 +49,10 @@ def upgraded_watch(watch: dict[str, Any], experiment: Experiment) -> dict[str, A
 
 def _without_padding(saved: State, setup: Setup) -> State:
     """A network's layers lay end to end, with each row padded to a multiple of 8."""
-    shape, model = setup.patterns.shape(), cast(NetworkSettings, setup.model)
+    architecture = cast(NetworkSettings, setup.model).architecture(setup.sample)
     previous, state = saved.pop("previous", None), {}
     weights = units = 0
-    for number, (senders, size) in enumerate(pairwise(model.sizes(shape.inputs, shape.outputs)), 1):
+    for number, (senders, size) in enumerate(architecture.shapes(), 1):
         stride = -(-size // 8) * 8
         for name, plane in saved.items():
             rows = plane[weights : weights + (senders + 1) * stride].reshape(senders + 1, stride)

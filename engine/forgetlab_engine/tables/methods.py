@@ -102,8 +102,10 @@ def _value(setup: Setup, key: str) -> str:
 
 
 def _exact(value: Any) -> str:
+    if value in ("", (), []):
+        return "none"
     if isinstance(value, tuple | list):
-        return f"({', '.join(map(_exact, value))})" if value else "none"
+        return f"({', '.join(map(_exact, value))})"
     return repr(value).removesuffix(".0") if isinstance(value, float) else describe_value(value)
 
 

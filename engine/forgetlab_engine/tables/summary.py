@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from forgetlab_engine.experiment import Experiment, Variant
-from forgetlab_engine.experiment.variants import REGISTRIES, describe_value
+from forgetlab_engine.experiment.variants import REGISTRIES, applies, describe_value
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.protocols.readings import PSEUDO_ITEMS, STORED_INPUTS, STORED_ITEMS
 from forgetlab_engine.study import Failure, Study
@@ -92,7 +92,8 @@ def _suited(experiment: Experiment) -> list[str]:
             is_left_out = name not in part.model_fields_set or (
                 name in inherited and f"{section}.{name}" not in experiment.varied_keys
             )
-            if is_left_out and value != type(part).model_fields[name].default:
+            is_suited = is_left_out and value != type(part).model_fields[name].default
+            if is_suited and applies(variant.setup, f"{section}.{name}"):
                 found.setdefault(f"{section}.{name}", []).append(describe_value(value))
     chosen = [f"{key} = {' or '.join(dict.fromkeys(values))}" for key, values in found.items()]
     return [f"Left out, and so chosen to suit: {'; '.join(chosen)}."] * bool(chosen)

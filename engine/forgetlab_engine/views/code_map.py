@@ -69,7 +69,7 @@ def _lean_to_exceptions(watched: WatchedRun, codes: Floats) -> Floats | None:
     if not odd.any() or len(weights) != 2:
         return None
     theirs = patterns.targets[odd].any(axis=0) & ~patterns.targets[~odd].any(axis=0)
-    lean = codes @ weights[1][:-1, theirs].sum(axis=1)
+    lean = codes @ weights[1][: codes.shape[1], theirs].sum(axis=1)
     return lean - np.median(lean) if theirs.any() else None
 
 

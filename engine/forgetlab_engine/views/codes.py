@@ -41,7 +41,7 @@ def hidden_codes(scene: Scene) -> Chart:
 
 
 def _panel(scene: Scene, watched: WatchedRun, codes: Floats) -> Panel:
-    axis = unit_axis("Hidden unit", codes.shape[1])
+    axis = unit_axis(f"{watched.run.model.code_units.capitalize()} unit", codes.shape[1])
     images = block_images(watched, codes, axis)
     overlap, similarity = watched.code_overlap()
     digits = 2 if overlap >= 0.01 else 3

@@ -64,7 +64,9 @@ def _vectors(watched: WatchedRun, item: int) -> dict[str, Floats]:
     run = watched.run
     row = run.learner.inputs[item : item + 1]
     code, output = run.model.codes(row)[0], run.model.respond(row)[0]
-    return {"input": row[0], "hidden": code, "output": output, "target": run.learner.desired[item]}
+    vectors = {"input": row[0]}
+    vectors.setdefault(run.model.code_units, code)
+    return vectors | {"output": output, "target": run.learner.desired[item]}
 
 
 def _answer(watched: WatchedRun, item: int, vectors: dict[str, Floats]) -> Panel:

@@ -1,7 +1,7 @@
 """The network itself: activations for one item, with its weights or their recent changes."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from forgetlab_engine.charts.chart import (
     Panel,
     Points,
     Table,
+    Text,
     grid_columns,
 )
 from forgetlab_engine.playback.scene import Scene
@@ -28,6 +29,7 @@ _MOST_LINKS = 80
 _MANY_WEIGHTS = 3000
 _STRIP_WIDTH = 0.11
 _TARGET_OFFSET = 0.4
+_LATE_GAP = 0.14
 # The least share of the largest weight that each kind of line stands for, with its width.
 _STRENGTHS = ((0.04, 0.35), (0.25, 0.6), (0.6, 1.2))
 
@@ -70,61 +72,65 @@ def network(scene: Scene, *, changes: bool = False) -> Chart:
 def _panel(scene: Scene, watched: WatchedRun, links: Sequence[Layer], note: str) -> Panel:
     run, item = watched.run, scene.item_in_focus(watched)
     row = run.learner.inputs[item : item + 1]
-    activations = [row[0], *(layer[0] for layer in run.model.activations(row))]
+    first, *later = [row[0, units] for units in run.model.entering()] or [row[0]]
+    activations = [first, *(layer[0] for layer in run.model.activations(row))]
+    # Late inputs stand under the layer beside which they send.
+    columns = list(zip_longest(activations, [first[:0], *later], fillvalue=first[:0]))
+    columns.append((run.learner.desired[item], first[:0]))
     places = [*range(len(activations)), len(activations) - 1 + _TARGET_OFFSET]
-    layers = [*links]
-    for x, values in zip(places, [*activations, run.learner.desired[item]], strict=True):
-        layers += _units(x, values, "square" if x == places[-1] else "circle")
-    for x, units in enumerate(run.model.sharpened_units(row), 1):
-        size = _circle_size(len(activations[x])) + 0.9
-        y = _heights(len(activations[x]))[units]
-        layers.append(
-            Points(
-                np.full(len(y), float(x)),
-                y,
-                "ink",
-                "Sharpened" * bool(len(y)),
-                size=size,
-                hollow=True,
-            )
-        )
+    layers, sharpened = [*links], dict(enumerate(run.model.sharpened_units(row), 1))
+    for column, (x, (own, late)) in enumerate(zip(places, columns, strict=True)):
+        y, step = _heights(len(own), len(late))
+        marker, size = "square" if x == places[-1] else "circle", min(2.0, 20 * step)
+        layers += _units(x, y[: len(own)], step, own, marker, size)
+        if len(late):
+            layers += _units(x, y[len(own) :], step, late, marker, size)
+            layers.append(Text(x, y[len(own)] - (step + _LATE_GAP) / 2, "Late input", "ink"))
+        if column in sharpened:
+            ringed = y[sharpened[column]]
+            at, label = np.full(len(ringed), float(x)), "Sharpened" * bool(len(ringed))
+            layers.append(Points(at, ringed, "ink", label, size=size + 0.9, hollow=True))
     names = ["Input", *["Hidden"] * (len(activations) - 2), "Output, target"]
     ticks = tuple(zip([*places[:-2], places[-2] + _TARGET_OFFSET / 4], names, strict=True))
     title = f"{watched.label}\n{note or f'item {run.patterns.names[item]}'}"
     return Panel(title, Axis("", (-0.25, places[-1] + 0.25), ticks), Axis("", (1, 0), ()), layers)
 
 
-def _heights(units: int) -> Floats:
-    return (np.arange(units) + 0.5) / units
+def _heights(own: int, late: int) -> tuple[Floats, float]:
+    """Of a column's own units and the late inputs under them, and the step between units."""
+    gap, units = _LATE_GAP * bool(late), np.arange(own + late)
+    step = (1 - gap) / len(units)
+    return (units + 0.5) * step + gap * (units >= own), step
 
 
-def _circle_size(units: int) -> float:
-    return min(2.0, 20 / units)
-
-
-def _units(x: float, values: Floats, marker: Any) -> list[Layer]:
-    is_strip = len(values) > _MOST_CIRCLES
+def _units(
+    x: float, y: Floats, step: float, values: Floats, marker: Any, size: float
+) -> list[Layer]:
+    is_strip = step < 1 / _MOST_CIRCLES
     # With no cells, it still gives the chart its colour bar.
     cells = values[: len(values) * is_strip, None]
-    strip = Image(
-        cells, (x - _STRIP_WIDTH, x + _STRIP_WIDTH), (0, 1), "activation", label="Activation"
-    )
+    across, down = (x - _STRIP_WIDTH, x + _STRIP_WIDTH), (y[0] - step / 2, y[-1] + step / 2)
+    strip = Image(cells, across, down, "activation", label="Activation")
     if is_strip:
         return [strip]
-    at, size = np.full(len(values), float(x)), _circle_size(len(values))
-    return [strip, Points(at, _heights(len(values)), "activation", "", marker, size, values=values)]
+    at = np.full(len(values), float(x))
+    return [strip, Points(at, y, "activation", "", marker, size, values=values)]
 
 
 def _links(weights: Sequence[Floats], largest: float, signs: tuple[str, str]) -> Iterator[Links]:
     if not weights:
         return
     xs, ys, strengths = [], [], []
+    # A layer's senders beyond the units of the layer below are late inputs.
+    own = [len(weights[0]) - 1, *(layer.shape[1] for layer in weights)]
+    totals = [*(len(layer) - 1 for layer in weights), own[-1]]
+    heights = [_heights(units, total - units)[0] for units, total in zip(own, totals, strict=True)]
     for x, layer in enumerate(weights):
         flat = layer[:-1].ravel()
         drawn = np.argpartition(-abs(flat), min(_MOST_LINKS, len(flat)) - 1)[:_MOST_LINKS]
         senders, receivers = np.divmod(np.sort(drawn), layer.shape[1])
         xs.append(np.tile([x, x + 1.0], (len(drawn), 1)))
-        ys.append(np.c_[_heights(len(layer) - 1)[senders], _heights(layer.shape[1])[receivers]])
+        ys.append(np.c_[heights[x][senders], heights[x + 1][receivers]])
         strengths.append(layer[senders, receivers] / largest)
     x_ends, y_ends, strength = np.vstack(xs), np.vstack(ys), np.hstack(strengths)
     # Of a large layer only the strongest are drawn, and they would all be thick.
@@ -144,16 +150,13 @@ def _links(weights: Sequence[Floats], largest: float, signs: tuple[str, str]) ->
 
 
 def _table(runs: Sequence[WatchedRun], weights: Sequence[Sequence[Floats]]) -> Table:
-    rows = (
-        (
-            watched.condition,
-            number,
-            "bias" if sender == len(layer) - 1 else sender + 1,
-            to + 1,
-            value,
-        )
-        for watched, weight_layers in zip(runs, weights, strict=True)
-        for number, layer in enumerate(weight_layers, 1)
-        for (sender, to), value in np.ndenumerate(layer)
-    )
-    return Table(("condition", "layer", "from", "to", "value"), rows)
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for watched, weight_layers in zip(runs, weights, strict=True):
+            pairs = zip(weight_layers, watched.run.model.entering(), strict=True)
+            for number, (layer, entering) in enumerate(pairs, 1):
+                inputs = [f"input {n}" if number > 1 else n for n in (entering + 1).tolist()]
+                senders = [*range(1, len(layer) - len(inputs)), *inputs, "bias"]
+                for (sender, to), value in np.ndenumerate(layer):
+                    yield watched.condition, number, senders[sender], to + 1, value
+
+    return Table(("condition", "layer", "from", "to", "value"), rows())

@@ -81,7 +81,8 @@ def activation_profiles(scene: Scene) -> Chart:
             layers.append(
                 Points(ranks, profile[at], "selected", watched.patterns.names[scene.selected])
             )
-        across = unit_axis("Hidden units, most active first", len(mean))
+        units = watched.run.model.code_units.capitalize()
+        across = unit_axis(f"{units} units, most active first", len(mean))
         panels.append(Panel(watched.label, across, Axis("Activation", (0, 1.04)), layers))
     rows = [
         (watched.condition, rank, activation)

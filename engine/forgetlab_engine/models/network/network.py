@@ -6,11 +6,12 @@ from itertools import product
 
 import numpy as np
 
-from forgetlab_engine.arrays import NO_ITEMS, Floats, Indices
+from forgetlab_engine.arrays import NO_ITEMS, Floats, Indices, State
 from forgetlab_engine.errors import DivergenceError
 from forgetlab_engine.models.model import Model, ModelSettings, check_order, checked_rows
 from forgetlab_engine.models.network import backprop_kernel as kernel
 from forgetlab_engine.models.network import fisher_kernel, health, penalties, sharpening_kernel
+from forgetlab_engine.models.network.architecture import Architecture
 from forgetlab_engine.models.network.fast import layers_kernel as layers
 from forgetlab_engine.models.network.fast.backward_kernel import MOMENTUM, RATE, SQUARED_ERROR
 from forgetlab_engine.models.network.settings import NetworkSettings
@@ -22,6 +23,7 @@ from forgetlab_engine.randomness import Purpose, Streams
 _LARGEST_HEALTHY_WEIGHT = 1000.0
 _WEIGHT_UPDATES_PER_CALL = 40_000_000
 _HIDDEN_KINDS = {"logistic": layers.LOGISTIC, "tanh": layers.TANH, "relu": layers.RELU}
+_NO_HIDDEN_LAYER = "With no hidden layer, an item's code is its input, cut off at 0 and 1."
 _ACTIVATION_NOTES = {
     "tanh": "A tanh unit's activation a is shown as (1 + a) / 2.",
     "relu": "A ReLU unit's activation a is shown as a / (1 + a).",
@@ -35,22 +37,26 @@ class Backprop(NetworkSettings):
     label = "Backpropagation network"
 
     def bytes_needed(self, shape: Shape) -> int:
-        _, weights, _ = layers.lay_out(self.sizes(shape.inputs, shape.outputs))
+        sizes = shape.inputs, *self.widths, shape.outputs
+        _, weights, _ = layers.lay_out(Architecture(sizes))
+        if self.in_effect().late_inputs:
+            # Their number is not known without the patterns, so this is the most it could add.
+            weights += shape.inputs * max(0, sizes[self.join_layer] - sizes[1])
         per_weight = len(penalties.PLANES[self.penalty])
         # The planes, the two snapshots that a probe holds, and EWC's sums in double precision.
         planes = 1 + 3 * per_weight + (2 if self.penalty == "ewc" else 0)
         return planes * weights * (4 if self.precision == "single" else 8)
 
     def build(self, patterns: PatternSet, streams: Streams) -> "Network":
-        network = Network(self, self.sizes(patterns.inputs.shape[1], patterns.targets.shape[1]))
+        network = Network(self, self.architecture(patterns))
         random = streams.generator(Purpose.WEIGHTS)
         for number, layer in enumerate(network.weights()):
-            if self.activation == "logistic":
+            if network.settings.activation == "logistic":
                 layer[:] = random.uniform(-self.weight_range, self.weight_range, layer.shape)
             else:
                 # He's scale into ReLU units and Glorot's into the rest, with biases of 0.
                 senders, units = layer[:-1].shape
-                into_relu = self.activation == "relu" and number < self.hidden_layers
+                into_relu = self.activation == "relu" and number < len(self.widths)
                 reach = (6 / (senders if into_relu else senders + units)) ** 0.5
                 layer[:-1] = random.uniform(-reach, reach, (senders, units))
         penalties.drop_anchors(network.planes)
@@ -60,11 +66,15 @@ class Backprop(NetworkSettings):
 class Network(Model):
     """`planes` are as the kernel lays them out, and `state` has the same numbers by layer."""
 
-    def __init__(self, settings: Backprop, sizes: tuple[int, ...]) -> None:
+    def __init__(self, settings: Backprop, architecture: Architecture) -> None:
+        settings, self.architecture = settings.in_effect(), architecture
+        order = np.concatenate(architecture.entering())
+        # The kernel takes the late inputs last.
+        self._input_order = order if (np.diff(order) < 0).any() else slice(None)
         self.dtype = np.float32 if settings.precision == "single" else np.float64
         output = layers.SOFTMAX if settings.loss == "softmax" else layers.LOGISTIC
         hidden, planes = _HIDDEN_KINDS[settings.activation], penalties.PLANES[settings.penalty]
-        self._layers, weight_count, unit_count = layers.lay_out(sizes, hidden, output)
+        self._layers, weight_count, unit_count = layers.lay_out(architecture, hidden, output)
         self._layout = np.array(self._layers, np.int64)
         self._planes, self._units = layers.allocate(
             max(planes.values()), weight_count, unit_count, self.dtype
@@ -82,11 +92,13 @@ class Network(Model):
                 self.state[f"previous_{number}"] = previous[: layer.units]
         self.updates_per_call = max(1, _WEIGHT_UPDATES_PER_CALL // weight_count)
         self.activation_note = _ACTIVATION_NOTES.get(settings.activation, "")
+        if not settings.widths:
+            self.code_units, self.activation_note = "input", _NO_HIDDEN_LAYER
         self.adopt(settings)
 
     def adopt(self, settings: ModelSettings) -> None:
         assert isinstance(settings, Backprop)
-        self.settings = settings
+        self.settings = settings = settings.in_effect()
         rule = {
             RATE: settings.learning_rate,
             MOMENTUM: settings.momentum,
@@ -114,12 +126,16 @@ class Network(Model):
         return self._activate(inputs, len(self._layers) - 1)
 
     def codes(self, inputs: Floats) -> Floats:
+        if not self.settings.widths:
+            return self._rows(inputs).clip(0, 1)
         return self._shown(inputs, self.settings.code_layer - 1)
 
     def activations(self, inputs: Floats) -> list[Floats]:
         return [self._shown(inputs, layer) for layer in range(len(self._layers))]
 
     def sharpened_units(self, inputs: Floats) -> list[Indices]:
+        if not self.settings.widths:
+            return []
         most_active = np.argsort(-self.codes(inputs)[0], kind="stable")
         units = [NO_ITEMS] * (len(self._layers) - 1)
         units[self.settings.code_layer - 1] = most_active[: self.settings.sharpened_nodes]
@@ -138,6 +154,17 @@ class Network(Model):
 
     def weights(self) -> list[Floats]:
         return self.by_layer(self.planes["weights"])
+
+    def entering(self) -> list[Indices]:
+        return self.architecture.entering()
+
+    def stored(self) -> State:
+        arrays, late = super().stored(), np.array(self.architecture.late)
+        if len(late):
+            name = f"weights_{self.architecture.join_layer}"
+            arrays[name], arrays[f"late_{name}"] = np.split(arrays[name], [-len(late)])
+            arrays["late_inputs"] = late + 1
+        return arrays
 
     def by_layer(self, plane: Floats) -> list[Floats]:
         """Writable views of a plane's layers, without their padding."""
@@ -189,4 +216,5 @@ class Network(Model):
         return out
 
     def _rows(self, inputs: Floats) -> Floats:
-        return checked_rows(inputs, self._layers[0].senders, self.dtype)
+        rows = checked_rows(inputs, self.architecture.sizes[0], self.dtype)
+        return np.ascontiguousarray(rows[:, self._input_order])

@@ -1,22 +1,29 @@
 """A network's settings, their defaults and their checks."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from pydantic import Field, field_validator
 
 from forgetlab_engine import limits
 from forgetlab_engine.arrays import spread_sample
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.models import sizing
 from forgetlab_engine.models.model import ModelSettings
+from forgetlab_engine.models.network.architecture import Architecture, late_units
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.settings import When, setting
 
 # Shares typed to two decimals, such as three of 0.33, still count as summing to 1.
 _SUM_TOLERANCE = 0.02
 _ITEMS_SAMPLED = 200
+_MOST_HIDDEN_LAYERS = 3
+_OF_HIDDEN_LAYERS = "sharpened_nodes", "context_bias", "code_layer", "activation", "late_inputs"
 
-_STEERING = When("there is sharpening or context biasing", lambda setup: setup.model.steers_codes)
+_HIDDEN = When("there is a hidden layer", lambda setup: setup.model.widths)
+_STEERING = When(
+    "there is sharpening or context biasing", lambda setup: setup.model.in_effect().steers_codes
+)
 
 
 class NetworkSettings(ModelSettings):
@@ -28,6 +35,10 @@ class NetworkSettings(ModelSettings):
         "Hidden units",
         "Units in each hidden layer. Left out, it is sized to large patterns and to your own.",
         main=True,
+        applies_when=When(
+            "there are hidden layers, and they have no separate widths",
+            lambda setup: setup.model.hidden_layers and not setup.model.layer_widths,
+        ),
         ge=1,
         le=limits.MAX_UNITS,
     )
@@ -49,6 +60,7 @@ class NetworkSettings(ModelSettings):
         "Before each pattern is learned, this many of the most active hidden units are pushed "
         "toward 1 and the others toward 0. 0 is plain backpropagation.",
         main=True,
+        applies_when=_HIDDEN,
         ge=0,
         le=limits.MAX_UNITS,
     )
@@ -56,7 +68,9 @@ class NetworkSettings(ModelSettings):
         0.2,
         "Sharpening factor",
         "The share of the way to 1 or 0 that sharpening aims to move each hidden unit.",
-        applies_when=When("nodes are sharpened", lambda setup: setup.model.sharpened_nodes),
+        applies_when=When(
+            "nodes are sharpened", lambda setup: setup.model.in_effect().sharpened_nodes
+        ),
         ge=0,
         le=1,
     )
@@ -85,11 +99,45 @@ class NetworkSettings(ModelSettings):
         "After each pattern, push its hidden code away from the previous pattern's, the more so "
         "the more their targets differ. 0 is off, and 0.5 is usual. The step follows the three "
         "sharpening switches. A reconstruction of French (1994), made without the paper at hand.",
+        applies_when=_HIDDEN,
         ge=0,
         le=1,
     )
     hidden_layers: int = setting(
-        1, "Hidden layers", "Layers between the inputs and the outputs.", ge=1, le=3
+        1,
+        "Hidden layers",
+        "Layers between the inputs and the outputs. With 0, the network learns by the delta rule.",
+        applies_when=When(
+            "the layers have no separate widths", lambda setup: not setup.model.layer_widths
+        ),
+        ge=0,
+        le=_MOST_HIDDEN_LAYERS,
+    )
+    layer_widths: tuple[Annotated[int, Field(ge=1, le=limits.MAX_UNITS)], ...] = setting(
+        (),
+        "Separate layer widths",
+        "The units in each hidden layer, from the inputs up, such as 8, 15. This takes the place "
+        "of the numbers of hidden units and hidden layers.",
+        max_length=_MOST_HIDDEN_LAYERS,
+    )
+    late_inputs: str = setting(
+        "",
+        "Late inputs",
+        "Inputs that pass the first hidden layer by and join at a later layer, as the relation "
+        "does in Rumelhart's semantic network. Name their columns of words, or give a number to "
+        "take that many of the last input units.",
+        applies_when=_HIDDEN,
+    )
+    join_layer: int = setting(
+        2,
+        "Layer that they join",
+        "The layer that the late inputs feed. The first hidden layer is 1, and the outputs come "
+        "after the last.",
+        applies_when=When(
+            "there are late inputs", lambda setup: setup.model.in_effect().late_inputs
+        ),
+        ge=2,
+        le=_MOST_HIDDEN_LAYERS + 1,
     )
     code_layer: int = setting(
         1,
@@ -97,10 +145,10 @@ class NetworkSettings(ModelSettings):
         "The hidden layer, counted from the inputs, that is sharpened and whose codes are "
         "measured and shown.",
         applies_when=When(
-            "there are several hidden layers", lambda setup: setup.model.hidden_layers > 1
+            "there are several hidden layers", lambda setup: len(setup.model.widths) > 1
         ),
         ge=1,
-        le=3,
+        le=_MOST_HIDDEN_LAYERS,
     )
     activation: Literal["logistic", "tanh", "relu"] = setting(
         "logistic",
@@ -109,6 +157,7 @@ class NetworkSettings(ModelSettings):
         "and ReLU networks start with weights scaled to the size of each layer, and need a lower "
         "learning rate.",
         choices={"logistic": "Logistic", "tanh": "Tanh", "relu": "ReLU"},
+        applies_when=_HIDDEN,
     )
     loss: Literal["squared", "cross-entropy", "softmax"] = setting(
         "squared",
@@ -144,7 +193,8 @@ class NetworkSettings(ModelSettings):
         "Initial weights, ±",
         "Weights and biases start at uniformly random values within this distance of 0.",
         applies_when=When(
-            "the hidden units are logistic", lambda setup: setup.model.activation == "logistic"
+            "there are no tanh or ReLU units",
+            lambda setup: setup.model.in_effect().activation == "logistic",
         ),
         ge=0,
         le=100,
@@ -163,13 +213,36 @@ class NetworkSettings(ModelSettings):
         choices={"single": "Single", "double": "Double"},
     )
 
+    @field_validator("late_inputs", mode="before")
+    @classmethod
+    def _count_as_text(cls, given: Any) -> Any:
+        text = str(given).strip() if type(given) in (int, str) else given
+        return "" if text == "0" else text
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """Of the hidden layers."""
+        return self.layer_widths or (self.hidden_units,) * self.hidden_layers
+
+    def in_effect(self) -> Self:
+        """With no hidden layer, the settings that need one are back at their defaults."""
+        if self.widths:
+            return self
+        declared = type(self).model_fields
+        return self.model_copy(update={key: declared[key].default for key in _OF_HIDDEN_LAYERS})
+
+    def architecture(self, patterns: PatternSet) -> Architecture:
+        sizes = patterns.inputs.shape[1], *self.widths, patterns.targets.shape[1]
+        late = late_units(self.in_effect().late_inputs, patterns)
+        return Architecture(sizes, late, self.join_layer)
+
     @property
     def steers_codes(self) -> bool:
         return bool(self.sharpened_nodes or self.context_bias)
 
     def defaults_for(self, setup: Any) -> dict[str, Any]:
         defaults: dict[str, Any] = {}
-        given, logistic = self.model_fields_set, self.activation == "logistic"
+        given, logistic = self.model_fields_set, self.in_effect().activation == "logistic"
         if setup.patterns.needs_sizing:
             wanted = sizing.hidden_units_for(setup.patterns.shape())
             defaults["hidden_units"] = max(self.hidden_units, wanted)
@@ -190,21 +263,48 @@ class NetworkSettings(ModelSettings):
             defaults["learning_rate"] = min(self.learning_rate, rate)
         return defaults
 
-    def sizes(self, inputs: int, outputs: int) -> tuple[int, ...]:
-        return inputs, *[self.hidden_units] * self.hidden_layers, outputs
+    def notes(self, setup: Any) -> list[str]:
+        notes = super().notes(setup)
+        if not self.widths:
+            notes.append("The network had no hidden layer, and so learned by the delta rule.")
+        elif self.late_inputs:
+            sizes, late, layer = self.architecture(setup.sample)
+            joined = "the outputs" if layer > len(self.widths) else f"hidden layer {layer}"
+            notes.append(
+                f"Of the {sizes[0]:,} input units, {len(late):,} passed the first hidden layer by "
+                f"and fed {joined} directly."
+            )
+        return notes
 
     def check(self, shape: Shape) -> None:
-        if self.sharpened_nodes > self.hidden_units:
+        if self.widths:
+            self._check_hidden_layers()
+        if self.loss == "softmax" and self.target_margin:
             raise SettingError(
-                "model.sharpened_nodes",
-                f"{self.sharpened_nodes} nodes cannot be sharpened among {self.hidden_units} "
-                "hidden units. Sharpen fewer, or add hidden units.",
+                "model.target_margin",
+                "a softmax's outputs sum to 1, and targets with a margin do not. Set this to 0, "
+                "or model.loss to 'cross-entropy'.",
             )
-        if self.code_layer > self.hidden_layers:
+
+    def _check_hidden_layers(self) -> None:
+        depth = len(self.widths)
+        if self.late_inputs and self.join_layer > depth + 1:
+            raise SettingError(
+                "model.join_layer",
+                f"there is no layer {self.join_layer}, as the outputs are layer {depth + 1}. "
+                "Choose a lower one, or add hidden layers.",
+            )
+        if self.code_layer > depth:
             raise SettingError(
                 "model.code_layer",
                 f"there is no hidden layer {self.code_layer}, as the network has "
-                f"{self.hidden_layers}. Choose a lower one, or add hidden layers.",
+                f"{depth}. Choose a lower one, or add hidden layers.",
+            )
+        if self.sharpened_nodes > (units := self.widths[self.code_layer - 1]):
+            raise SettingError(
+                "model.sharpened_nodes",
+                f"{self.sharpened_nodes} nodes cannot be sharpened among {units} hidden units. "
+                "Sharpen fewer, or add hidden units.",
             )
         for key, method in ("sharpened_nodes", "sharpening"), ("context_bias", "context biasing"):
             if getattr(self, key) and self.activation != "logistic":
@@ -214,18 +314,13 @@ class NetworkSettings(ModelSettings):
                     f"unit, and these are {self.activation} units. Set this to 0, or "
                     "model.activation to 'logistic'.",
                 )
-        if self.loss == "softmax" and self.target_margin:
-            raise SettingError(
-                "model.target_margin",
-                "a softmax's outputs sum to 1, and targets with a margin do not. Set this to 0, "
-                "or model.loss to 'cross-entropy'.",
-            )
 
     @property
     def checks_run(self) -> bool:
-        return self.loss == "softmax" or self.penalty != "none"
+        return self.loss == "softmax" or self.penalty != "none" or bool(self.late_inputs)
 
     def check_run(self, patterns: PatternSet, tasks: int) -> None:
+        self.architecture(patterns)
         if self.penalty != "none" and tasks < 2:
             raise SettingError(
                 "model.penalty",

@@ -2,9 +2,11 @@
 
 A layer's weights are rows [from, to], with the biases as a last row, and each row is padded with
 zeros to whole blocks of lanes. All layers lie end to end in each plane of one array.
+
+Late inputs are the last of a pattern. They are copied to just after the activations of the layer
+below the one that they join, which then reads all its senders as one row.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +32,7 @@ from forgetlab_engine.kernels.lanes import (
     totals,
     zero_blocks,
 )
+from forgetlab_engine.models.network.architecture import Architecture
 
 # Planes of the array of weights. What is written to UNKEPT_CHANGES is never used.
 # The last three exist only under a penalty.
@@ -52,24 +55,31 @@ class LayerLayout(NamedTuple):
     first_weight: int
     first_unit: int
     kind: int
+    late: int
+    """How many of the senders are late inputs."""
 
 
 _LAYER_FIELDS = len(LayerLayout._fields)
 
 
 def lay_out(
-    sizes: tuple[int, ...], hidden: int = LOGISTIC, output: int = LOGISTIC
+    architecture: Architecture, hidden: int = LOGISTIC, output: int = LOGISTIC
 ) -> tuple[list[LayerLayout], int, int]:
-    """The layers between these numbers of units, and the lengths of a weight and a unit plane."""
+    """The layers after the inputs, and the lengths of a weight and a unit plane."""
     layers: list[LayerLayout] = []
     weights, units = 0, 0
-    for senders, receivers in pairwise(sizes):
-        stride = -(-receivers // WIDTH) * WIDTH
-        kind = output if len(layers) == len(sizes) - 2 else hidden
-        layers.append(LayerLayout(senders, receivers, stride, weights, units, kind))
+    for senders, receivers in architecture.shapes():
+        stride, late = _padded(receivers), senders - layers[-1].units if layers else 0
+        kind = output if len(layers) == len(architecture.sizes) - 2 else hidden
+        units += _padded(late)
+        layers.append(LayerLayout(senders, receivers, stride, weights, units, kind, late))
         weights += (senders + 1) * stride
         units += stride
     return layers, weights, units
+
+
+def _padded(units: int) -> int:
+    return -(-units // WIDTH) * WIDTH
 
 
 def allocate(last_plane: int, weights: int, units: int, dtype: type) -> tuple[Floats, Floats]:
@@ -125,15 +135,15 @@ def layer_of(net: Net, number: int) -> LayerLayout:
     if net.known_small:
         # The same values as below, in a form from which LLVM can tell their bounds.
         senders, units = min(entry[0], WIDTH), min(entry[1], WIDTH)
-        return LayerLayout(senders, units, WIDTH, entry[3], number * WIDTH, LOGISTIC)
-    return LayerLayout(entry[0], entry[1], entry[2], entry[3], entry[4], entry[5])
+        return LayerLayout(senders, units, WIDTH, entry[3], number * WIDTH, LOGISTIC, 0)
+    return LayerLayout(entry[0], entry[1], entry[2], entry[3], entry[4], entry[5], entry[6])
 
 
 @inlined
 def is_small(net: Net) -> bool:
     """Whether there is one hidden layer, all units are logistic, and each layer fits a block."""
     hidden, top = layer_of(net, 0), layer_of(net, net.depth - 1)
-    fits = hidden.senders <= WIDTH and hidden.units <= WIDTH and top.units <= WIDTH
+    fits = hidden.senders <= WIDTH and hidden.units <= WIDTH and top.units <= WIDTH and not top.late
     return fits and net.depth == 2 and hidden.kind == LOGISTIC and top.kind == LOGISTIC
 
 
@@ -196,10 +206,10 @@ def _add_blame(sums: Pointer, rows: Pointer, last: int, stride: int, delta: Lane
 def carry_down(net: Net, top: int) -> None:
     """Set the deltas of the layers under `top` from its own, for a block of senders at a time."""
     for number in range(top, 0, -1):
-        senders, _, stride, first_weight, first_unit, _ = layer_of(net, number)
+        _, _, stride, first_weight, first_unit, _, _ = layer_of(net, number)
         below, deltas = layer_of(net, number - 1), shifted(net.deltas, first_unit)
-        for first in range(0, senders, WIDTH):
-            rows, left = shifted(net.weights, first_weight + first * stride), senders - first
+        for first in range(0, below.units, WIDTH):
+            rows, left = shifted(net.weights, first_weight + first * stride), below.units - first
             # A block of sums for each sender, from the even and from the odd blocks of its row.
             even, odd = square_room(rows), square_room(rows)
             for row in range(0, WIDTH * WIDTH, WIDTH):
@@ -253,7 +263,9 @@ def forward(net: Net, inputs: Pointer, depth: int) -> None:
     """Activate the first `depth` layers. A softmax layer is left with its net inputs."""
     sent, two, four = inputs, zero_blocks(inputs, 2), zero_blocks(inputs, 4)
     for number in range(depth):
-        senders, _, stride, first_weight, first_unit, kind = layer_of(net, number)
+        senders, _, stride, first_weight, first_unit, kind, late = layer_of(net, number)
+        for unit in range(late):
+            sent[senders - late + unit] = inputs[layer_of(net, 0).senders + unit]
         weights, activations = (
             shifted(net.weights, first_weight),
             shifted(net.activations, first_unit),
