@@ -1,5 +1,7 @@
 """Layer widths, no hidden layer and late inputs, from settings to views and files."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
@@ -7,6 +9,7 @@ from numpy.testing import assert_allclose, assert_equal
 from forgetlab_engine.charts.chart import Links, Points
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.models.network.architecture import late_units
 from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
 from forgetlab_engine.storage.weights import activations_of
@@ -60,6 +63,13 @@ def test_settings_of_hidden_layers_have_no_effect_without_one():
     assert_equal(run.model.state, trained(DELTA).model.state)
     assert_equal(run.model.codes(run.learner.inputs), run.learner.inputs)
     assert list(activations_of(run)) == ["output"]
+
+
+def test_a_column_joins_late_with_all_its_slots():
+    patterns = experiment_with({}).base.sample
+    onset, vowel, coda = patterns.input_slots
+    renamed = replace(patterns, input_slots=(onset, vowel, coda._replace(name="vowel")))
+    assert late_units("vowel", renamed) == late_units("coda, vowel", patterns) == (*range(6, 18),)
 
 
 def test_exported_weights_give_the_exported_activations():

@@ -58,5 +58,8 @@ def late_units(wanted: str, patterns: PatternSet) -> tuple[int, ...]:
     return tuple(sorted(late))
 
 
-def _columns(patterns: PatternSet) -> dict[str, range]:
-    return {slot.name: range(slot.start, slot.units.stop) for slot in patterns.input_slots}
+def _columns(patterns: PatternSet) -> dict[str, list[int]]:
+    columns: dict[str, list[int]] = {}
+    for slot in patterns.input_slots:
+        columns.setdefault(slot.name, []).extend(range(slot.start, slot.units.stop))
+    return columns
