@@ -23,7 +23,14 @@ _WEIGHTS_WRITTEN_PER_CALL = 3_000_000
 
 def store_bytes(cue_units: int, shape: Shape) -> int:
     """The weights, their copies in a write and two snapshots, and a block of cues."""
-    return 8 * (4 * cue_units * shape.outputs + 4 * _CUE_VALUES_AT_ONCE) + 100 * shape.items
+    block = min(_CUE_VALUES_AT_ONCE, cue_units * shape.items)
+    return 8 * (4 * cue_units * shape.outputs + 4 * block) + 100 * shape.items
+
+
+def pair_mark(inputs: Floats, target: Floats) -> int:
+    """Tells a pair that comes again from a new one, without keeping it."""
+    pair = blake2b(inputs.tobytes() + target.tobytes(), digest_size=8)
+    return int.from_bytes(pair.digest(), signed=True)
 
 
 class HebbianStore(Model):
@@ -41,11 +48,15 @@ class HebbianStore(Model):
         """A row of length 1, or of zeros, for each row of inputs."""
 
     def learn(self, inputs: Floats, target: Floats) -> None:
-        pair = blake2b(inputs.tobytes() + target.tobytes(), digest_size=8)
-        mark = int.from_bytes(pair.digest(), signed=True)
-        if mark not in self._written:
+        if (mark := pair_mark(inputs, target)) not in self._written:
             self._written.add(mark)
-            self.state["weights"] += np.outer(self.cues(inputs[None]), 2 * target - 1)
+            self.write(inputs, 2 * target - 1)
+
+    def write(self, inputs: Floats, values: Floats) -> None:
+        """Add `values` to the echo of these inputs."""
+        (cue,) = self.cues(inputs[None])
+        on = np.flatnonzero(cue)
+        self.state["weights"][on] += np.outer(cue[on], values)
 
     def train(
         self, inputs: Floats, targets: Floats, orders: Indices, tested: int, tolerance: float

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,18 @@ from forgetlab_engine.settings import Part, When, setting
 MOST_CODE_UNITS = 2048
 
 
+class Shortcut(NamedTuple):
+    """A change of live settings that deserves a button of its own in Watch."""
+
+    label: str
+    help: str
+    change: dict[str, Any]
+
+
 class ModelSettings(Part):
     live_settings: ClassVar[tuple[str, ...]] = ()
     """The settings that can change in mid-run, through `Model.adopt`."""
+    shortcuts: ClassVar[tuple[Shortcut, ...]] = ()
 
     scale_inputs: bool = setting(
         True,
@@ -144,6 +153,9 @@ class Model(ABC):
 
         Long work calls `poll` often. That may raise, and the state must then be unchanged.
         """
+
+    def rest(self) -> None:  # noqa: B027
+        """Called after each of the protocol's bouts of training, as a night follows a day."""
 
     def adopt(self, settings: ModelSettings) -> None:  # noqa: B027
         """Take on settings that differ from the model's own only in `live_settings`."""

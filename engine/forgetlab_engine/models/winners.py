@@ -55,19 +55,26 @@ class WinnersTakeAll(ModelSettings):
         return store_bytes(self.units, shape) + 16 * shape.inputs * self.units
 
     def build(self, patterns: PatternSet, streams: Streams) -> "WinnersStore":
-        random, inputs = streams.generator(Purpose.WEIGHTS), patterns.inputs.shape[1]
+        return self.store(patterns.inputs.shape[1], patterns.targets.shape[1], streams)
+
+    def store(self, inputs: int, outputs: int, streams: Streams) -> "WinnersStore":
+        random = streams.generator(Purpose.WEIGHTS)
         links = np.zeros((inputs, self.units))
         linked = links[: max(1, round(self.fan_in * inputs))]
         linked[:] = random.uniform(1 - _WEIGHT_SPREAD, 1 + _WEIGHT_SPREAD, linked.shape)
         thresholds = random.uniform(0, _THRESHOLD_SPREAD, self.units)
         projection = random.permuted(links, axis=0)
-        return WinnersStore(projection, thresholds, self.winners, patterns.targets.shape[1])
+        return WinnersStore(projection, thresholds, self.winners, outputs)
 
 
 class WinnersStore(HebbianStore):
     def __init__(self, projection: Floats, thresholds: Floats, winners: int, outputs: int) -> None:
         super().__init__(len(thresholds), outputs)
         self._projection, self._thresholds, self._winners = projection, thresholds, winners
+
+    def centre_on(self, usual: Floats) -> None:
+        """Raise each threshold by what this input gives it, so that codes follow differences."""
+        self._thresholds = self._thresholds + product(usual[None], self._projection)[0]
 
     def cues(self, inputs: Floats) -> Floats:
         return self._firing(inputs) / math.sqrt(self._winners)

@@ -98,7 +98,9 @@ def _verdict(scene: Scene, ends: list[Conclusion]) -> str:
     """Which condition did best in this one run, and how often it does."""
     runs, (_, claim, measure, sign) = scene.playback.runs, ends[0]
     merits = sign * np.array([watched.run.reading(measure) for watched in runs])
-    if len(runs) < 2 or len({end.claim for end in ends}) > 1 or np.isnan(merits).any():
+    # The measures were taken before a setting that was changed at the very end.
+    outdated = scene.playback.axis.stretches[-1].phase is None
+    if outdated or len(runs) < 2 or len({end.claim for end in ends}) > 1 or np.isnan(merits).any():
         return "Drag the timeline to look back, or change a setting to see what it does."
     best = [watched for watched, merit in zip(runs, merits, strict=True) if merit == merits.max()]
     if len(best) == len(runs):

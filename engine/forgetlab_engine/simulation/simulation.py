@@ -122,6 +122,10 @@ class Simulation:
             self._scores = self._scorer(self.model.respond(self.learner.inputs))
         return self._scores
 
+    def score(self, outputs: Floats) -> Scores:
+        """Other answers than the model's own, with a row for every item."""
+        return self._scorer(outputs)
+
     def error_of(self, item: int) -> float:
         return self._scorer.error_of(item, self.model.respond(self.learner.inputs[item : item + 1]))
 
@@ -271,6 +275,9 @@ class Simulation:
         return state.planned
 
     def _end_bout(self, phase: Phase, progress: Progress) -> None:
+        if not phase.by_hand:
+            self.model.rest()
+            self._scores = None
         if phase.batch != "alone":
             self.setup.rehearsal.review(self.state.memory, self.learner)
         for item in phase.arriving(progress.bouts):

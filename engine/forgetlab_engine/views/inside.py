@@ -20,6 +20,7 @@ from forgetlab_engine.charts.chart import (
 from forgetlab_engine.models.sdm import SparseMemory
 from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.playback.watched_run import WatchedRun
+from forgetlab_engine.views.memories import memory_panels
 from forgetlab_engine.views.parts import (
     block_axis,
     block_images,
@@ -157,4 +158,5 @@ _DRAWINGS: dict[str, Callable[[Scene, WatchedRun], tuple[Panel, Panel, str]]] = 
     "layers": _any_model,
     "locations": sdm_panels,
     "fields": alcove_panels,
+    "memories": memory_panels,
 }

@@ -1,5 +1,6 @@
 """The side panel's page for stepping in: teaching one item, or changing a setting in mid-run."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -25,6 +26,8 @@ from forgetlab.window.widgets.text import tooltip
 from forgetlab_engine import limits
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.models import MODELS
+from forgetlab_engine.models.model import ModelSettings, Shortcut
 from forgetlab_engine.simulation import Intervention
 from forgetlab_engine.views.watcher import Frame, Watcher
 from forgetlab_engine.wording import capitalised
@@ -51,6 +54,7 @@ class ByHand(QWidget):
             "Relearn it", "Train this item until it is learned, and see the savings"
         )
         self.draw = _button("Draw a new item…", "Make up an item and teach it")
+        self.shortcuts = {one.label: self._shortcut(one) for one in _shortcuts(MODELS)}
         self.setting, self.value = QComboBox(), QLineEdit()
         self.apply = _button("Set", "Use this value from now on, in every condition")
         self.acts, self.problem = QListWidget(), Note(tone="alert")
@@ -93,10 +97,17 @@ class ByHand(QWidget):
 
         self._player.do(Command(Watcher.place), add)
 
+    def _shortcut(self, shortcut: Shortcut) -> QPushButton:
+        button = _button(shortcut.label, shortcut.help)
+        change = {f"model.{name}": value for name, value in shortcut.change.items()}
+        button.clicked.connect(lambda: self.act(change=change))
+        return button
+
     def _lay_out(self) -> None:
         layout = QVBoxLayout(self)
         rows: list[list[QWidget]] = [
             [Note(_HOW, "muted")],
+            *([button] for button in self.shortcuts.values()),
             [Note("Teach one item", bold=True)],
             [self.item],
             [self.teach, self.cycles],
@@ -172,8 +183,14 @@ class ByHand(QWidget):
         self.remove.setEnabled(bool(experiment.interventions))
         chosen = self.setting.currentText()
         self.setting.clear()
-        for name, declared in _live_settings(experiment).items():
-            self.setting.addItem(declared.title, (name, declared))
+        live = _live_settings(experiment)
+        offered = _shortcuts(type(variant.setup.model) for variant in experiment.variants)
+        usable = {one.label: one.change for one in offered if one.change.keys() <= live.keys()}
+        for label, button in self.shortcuts.items():
+            button.setVisible(label in usable)
+        for name, declared in live.items():
+            if not any(name in change for change in usable.values()):
+                self.setting.addItem(declared.title, (name, declared))
         self.setting.setCurrentText(chosen)
         for widget in self.setting, self.value, self.apply:
             widget.setEnabled(self.setting.count() > 0)
@@ -187,6 +204,10 @@ def _button(text: str, tip: str) -> QPushButton:
     button = QPushButton(text)
     button.setToolTip(tooltip(tip))
     return button
+
+
+def _shortcuts(models: Iterable[type[ModelSettings]]) -> list[Shortcut]:
+    return [shortcut for model in models for shortcut in model.shortcuts]
 
 
 def _live_settings(experiment: Experiment) -> dict[str, Any]:

@@ -1,0 +1,314 @@
+"""A fast store that teaches a slow network (after McClelland, McNaughton & O'Reilly 1995).
+
+The store is that of `winners`, and the network that of `network`. This file joins them:
+
+    by day    the store is written with what its echo lacks, 2 target - 1 - echo; the item's trace
+              is then 1, and its input is kept as a cue
+    by night  weights = (1 - fading) weights + noise, and the traces fade alike; cues are drawn in
+              proportion to their traces, and the network learns what the store recalls from them
+    recall    echo / familiarity
+    answer    echo + (1 - familiarity) (2 network - 1), or the recall where familiarity is above 1
+
+Familiarity is the echo of one more output, which every item turns on. Recall and answer run from
+-1 to 1, and are then cleaned up into words and bits. Writing the whole target, as the plain store
+does, would let an item's neighbours drown it on the very day that it came.
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from forgetlab_engine import limits
+from forgetlab_engine.arrays import Floats, Indices, State, spread_sample
+from forgetlab_engine.measures.measure import Measure
+from forgetlab_engine.models import sizing
+from forgetlab_engine.models.hebbian import pair_mark
+from forgetlab_engine.models.model import MOST_CODE_UNITS, Model, ModelSettings, Shortcut
+from forgetlab_engine.models.network.network import Backprop
+from forgetlab_engine.models.winners import WinnersTakeAll
+from forgetlab_engine.patterns import PatternSet, Shape
+from forgetlab_engine.patterns.pattern_set import HELD_OUT
+from forgetlab_engine.randomness import Purpose, Streams
+from forgetlab_engine.settings import setting
+
+STORED_CUES = Measure(
+    "stored_cues",
+    "Inputs kept to cue replay",
+    "The most inputs that the two-memory model held at once, without their targets.",
+    "count",
+    main=True,
+)
+REPLAYS = Measure(
+    "replays", "Replays", "The updates of the slow network, each on one recalled item.", "count"
+)
+_FAINTEST_TRACE = 0.05
+_ITEMS_SAMPLED = 200
+_LESION_NOTES = {
+    "none": "",
+    "tests": "The model learned with its store and was tested without it, so each point of a curve "
+    "shows what a lesion at that moment would leave.",
+    "complete": "The store was removed before the run began, so the network was taught nothing.",
+}
+
+
+class TwoMemories(ModelSettings):
+    """A store takes each item at once and fades. At night it replays to a slow network.
+
+    Replay is cued by kept inputs, and the network learns what the store recalls, errors included.
+    A reconstruction of the idea of McClelland, McNaughton & O'Reilly (1995), not their simulation.
+    """
+
+    kind = "two-memories"
+    label = "Two memories (a reconstruction)"
+    live_settings = ("lesion", "learning_rate", "replays", "fading")
+    shortcuts = (
+        Shortcut(
+            "Remove the store",
+            "Make a complete lesion now. The network is left to answer alone, and learns no more",
+            {"lesion": "complete"},
+        ),
+    )
+
+    lesion: Literal["none", "tests", "complete"] = setting(
+        "none",
+        "Lesion",
+        "At each test: the model learns with its store and is tested without it, which shows what "
+        "a lesion at that moment would leave. Complete: the store neither answers, learns nor "
+        "replays, so make this one by hand in mid-run.",
+        main=True,
+        choices={"none": "None", "tests": "At each test", "complete": "Complete"},
+    )
+    fading: float = setting(
+        0.07, "Fading", "The share of each trace that a night takes away.", main=True, ge=0, lt=1
+    )
+    replays: int = setting(
+        30,
+        "Replays per new item",
+        "A night has this many replays for each item stored that day. They are shared among all "
+        "kept cues, in proportion to the strength of their traces.",
+        main=True,
+        ge=0,
+        le=10_000,
+    )
+    noise: float = setting(
+        0.03,
+        "Noise in the store",
+        "The standard deviation of what each night adds to an echo. A fresh trace's echo is 1.",
+        ge=0,
+        le=10,
+    )
+    units: int = setting(
+        1000, "Units in the store", "Units in the competing layer.", ge=1, le=MOST_CODE_UNITS
+    )
+    winners: int = setting(
+        20,
+        "Winners (k)",
+        "How many of the store's units fire for each input. The fewer, the less codes overlap.",
+        ge=1,
+        le=MOST_CODE_UNITS,
+    )
+    hidden_units: int = setting(
+        50, "Hidden units", "The tanh units of the slow network.", ge=1, le=limits.MAX_UNITS
+    )
+    learning_rate: float = setting(
+        0.005,
+        "Learning rate",
+        "How far each replay moves the network's weights. Left out, it is lowered for long inputs.",
+        ge=0,
+        le=1e6,
+    )
+
+    def defaults_for(self, setup: Any) -> dict[str, Any]:
+        patterns = setup.sample
+        inputs = patterns.inputs[spread_sample(len(patterns), _ITEMS_SAMPLED)]
+        rate = sizing.learning_rate_for(
+            self.scaled(inputs, patterns), logistic=False, squared_error=False
+        )
+        return {"learning_rate": min(self.learning_rate, rate)}
+
+    def notes(self, setup: Any) -> list[str]:
+        return [*super().notes(setup), *filter(None, [_LESION_NOTES[self.lesion]])]
+
+    def fast_store(self) -> WinnersTakeAll:
+        # With a share of a few inputs, most units would be tied, and codes alike.
+        return WinnersTakeAll(units=self.units, winners=self.winners, fan_in=1)
+
+    def check(self, shape: Shape) -> None:
+        self.fast_store().check(shape)
+
+    def slow_network(self, *, softmax: bool = False) -> Backprop:
+        return Backprop(
+            hidden_units=self.hidden_units,
+            learning_rate=self.learning_rate,
+            activation="tanh",
+            loss="softmax" if softmax else "cross-entropy",
+        )
+
+    def bytes_needed(self, shape: Shape) -> int:
+        # The cues with their copies in snapshots, and a night's recalls and order.
+        per_item = 8 * (4 * shape.inputs + 4 * shape.outputs + 2 * self.replays)
+        parts = self.fast_store().bytes_needed(shape) + self.slow_network().bytes_needed(shape)
+        return parts + per_item * shape.items
+
+    def build(self, patterns: PatternSet, streams: Streams) -> "StoreAndNetwork":
+        return StoreAndNetwork(self, patterns, streams)
+
+
+class StoreAndNetwork(Model):
+    """Its codes, activations and layers of weights are the network's."""
+
+    dtype = np.float64
+    inside = "memories"
+
+    def __init__(self, settings: TwoMemories, patterns: PatternSet, streams: Streams) -> None:
+        self._width, targets = patterns.inputs.shape[1], patterns.targets
+        outputs = targets.shape[1]
+        self.store = settings.fast_store().store(self._width, outputs + 1, streams)
+        # What all inputs share would otherwise make their codes overlap.
+        self.store.centre_on(patterns.inputs[patterns.lists != HELD_OUT].mean(axis=0, dtype=float))
+        self.settings, self._streams = settings, streams
+        # Only the form of the answers is taken from the targets: which units are bits or words.
+        self._bits = ((targets == 0) | (targets == 1)).all(axis=0)
+        slots = [slot.units for slot in patterns.target_slots] or [slice(0, outputs)]
+        self._choices = [
+            at for at in slots if self._bits[at].all() and (targets[:, at].sum(axis=1) == 1).all()
+        ]
+        self._softmax = self._choices == [slice(0, outputs)]
+        self.network = settings.slow_network(softmax=self._softmax).build(patterns, streams)
+        self.activation_note = self.network.activation_note
+        self.is_slow = len(patterns) * settings.replays > 10 * self.network.updates_per_call
+        self.state = {f"network_{name}": array for name, array in self.network.state.items()}
+        self.state["store"] = self.store.state["weights"]
+        for count in "nights", "stored_today", "replays", "most_cues":
+            self.state[count] = np.zeros(1, np.int64)
+        # By the mark of each pair, oldest first.
+        self._cues: dict[int, Floats] = {}
+        self._traces: dict[int, float] = {}
+        self._replayed: dict[int, int] = {}
+
+    def adopt(self, settings: ModelSettings) -> None:
+        assert isinstance(settings, TwoMemories)
+        self.settings = settings
+        self.network.adopt(settings.slow_network(softmax=self._softmax))
+
+    def learn(self, inputs: Floats, target: Floats) -> None:
+        if self.settings.lesion == "complete":
+            return
+        self.store.write(inputs, np.append(2 * target - 1, 1) - self.store.echo(inputs[None])[0])
+        if self._traces.get(mark := pair_mark(inputs, target), 0.0) < 1:
+            self._cues[mark], self._traces[mark] = inputs.copy(), 1.0
+            self.state["stored_today"] += 1
+            self.state["most_cues"][0] = max(self.state["most_cues"][0], len(self._cues))
+
+    def rest(self) -> None:
+        settings, state = self.settings, self.state
+        random = self._streams.generator(Purpose.REHEARSAL, int(state["nights"][0]))
+        replays = settings.replays * int(state["stored_today"][0])
+        state["nights"] += 1
+        state["stored_today"][0] = 0
+        self._fade(random)
+        self._replayed = {}
+        if replays and self._cues and settings.lesion != "complete":
+            self._replay(replays, random)
+        self._traces = {m: trace for m, trace in self._traces.items() if trace >= _FAINTEST_TRACE}
+        self._cues = {mark: self._cues[mark] for mark in self._traces}
+
+    def _fade(self, random: np.random.Generator) -> None:
+        kept, weights = 1 - self.settings.fading, self.state["store"]
+        weights *= kept
+        # Noise in the weights, and not in each read, so that a test draws no random number.
+        weights[:, :-1] += random.normal(0, self.settings.noise, weights[:, :-1].shape)
+        self._traces = {mark: kept * trace for mark, trace in self._traces.items()}
+
+    def _replay(self, replays: int, random: np.random.Generator) -> None:
+        cues = self._cue_rows()
+        recalled = self.recall(cues)
+        # Later items can cancel a trace, and its cue then calls up nothing to replay.
+        chances = np.array(list(self._traces.values())) * ~np.isnan(recalled[:, 0])
+        if not chances.any():
+            return
+        order = random.choice(len(cues), replays, p=chances / chances.sum())
+        counts = np.bincount(order, minlength=len(cues)).tolist()
+        self._replayed = dict(zip(self._cues, counts, strict=True))
+        pairs = [rows.astype(self.network.dtype) for rows in (cues, recalled)]
+        step = self.network.updates_per_call
+        for start in range(0, replays, step):
+            if self.poll:
+                self.poll()
+            self.network.train(pairs[0], pairs[1], order[None, start : start + step], 0, 0.0)
+        self.state["replays"] += replays
+
+    def recall(self, inputs: Floats) -> Floats:
+        """What the store alone answers; NaN for an input that is not familiar at all."""
+        echo = self.store.echo(inputs)
+        return self._cleaned(echo[:, :-1] / np.where(echo[:, -1:] > 0, echo[:, -1:], np.nan))
+
+    def network_answer(self, inputs: Floats) -> Floats:
+        return self._cleaned(self._network_votes(inputs))
+
+    def joint_answer(self, inputs: Floats) -> Floats:
+        echo = self.store.echo(inputs)
+        familiarity = np.maximum(echo[:, -1:], 0)
+        say = np.maximum(1 - familiarity, 0)
+        votes = echo[:, :-1] + say * self._network_votes(inputs)
+        return self._cleaned(votes / (familiarity + say))
+
+    def respond(self, inputs: Floats) -> Floats:
+        intact = self.settings.lesion == "none"
+        return self.joint_answer(inputs) if intact else self.network_answer(inputs)
+
+    def knows(self, inputs: Floats, targets: Floats, tolerance: float) -> bool:
+        # A lesion at test must not change how long training lasts.
+        answer = self.respond if self.settings.lesion == "complete" else self.joint_answer
+        return float(np.abs(answer(inputs) - targets).max()) <= tolerance
+
+    def _network_votes(self, inputs: Floats) -> Floats:
+        return 2 * self.network.respond(inputs).astype(float) - 1
+
+    def _cleaned(self, votes: Floats) -> Floats:
+        """The strongest word of each slot, the nearer value of each bit, and the rest as it is."""
+        answers = np.where(self._bits, votes > 0, np.clip(0.5 + 0.5 * votes, 0, 1))
+        for at in self._choices:
+            answers[:, at] = np.arange(at.stop - at.start) == votes[:, at].argmax(axis=1)[:, None]
+        return np.where(np.isnan(votes), np.nan, answers)
+
+    def replays_of(self, inputs: Floats, targets: Floats) -> Indices:
+        """How often each of these items was replayed last night."""
+        marks = map(pair_mark, inputs, targets)
+        return np.array([self._replayed.get(mark, 0) for mark in marks], np.int64)
+
+    def codes(self, inputs: Floats) -> Floats:
+        return self.network.codes(inputs)
+
+    def activations(self, inputs: Floats) -> list[Floats]:
+        return self.network.activations(inputs)
+
+    def weights(self) -> list[Floats]:
+        return self.network.weights()
+
+    def stored(self) -> State:
+        return super().stored() | {"store": self.state["store"], "cues": self._cue_rows()}
+
+    def readings(self) -> dict[Measure, float]:
+        return {STORED_CUES: self.state["most_cues"][0], REPLAYS: self.state["replays"][0]}
+
+    def check_health(self) -> None:
+        self.network.check_health()
+
+    def snapshot(self) -> State:
+        return super().snapshot() | {
+            "marks": np.array(list(self._traces), np.int64),
+            "traces": np.array(list(self._traces.values()), float),
+            "cues": self._cue_rows(),
+            "replayed": np.array(list(self._replayed.items()), np.int64).reshape(-1, 2),
+        }
+
+    def restore(self, snapshot: State) -> None:
+        super().restore(snapshot)
+        marks = self.state.pop("marks").tolist()
+        self._traces = dict(zip(marks, self.state.pop("traces").tolist(), strict=True))
+        self._cues = dict(zip(marks, self.state.pop("cues"), strict=True))
+        self._replayed = dict(self.state.pop("replayed").tolist())
+
+    def _cue_rows(self) -> Floats:
+        return np.array(list(self._cues.values()), float).reshape(-1, self._width)
