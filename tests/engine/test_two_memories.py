@@ -64,12 +64,15 @@ def test_a_trace_fades_and_is_replayed_in_proportion():
     assert_allclose(model.store.echo(inputs[:1])[0, :-1], 0.5 * (2 * targets[0] - 1))
     model.learn(inputs[1], targets[1])
     model.rest()
-    assert_allclose(model.replays_of(inputs, targets), [1000, 2000], atol=130)
+    strengths = np.abs(model.store.echo(inputs)).min(axis=1)
+    assert strengths[0] < 0.7 * strengths[1]
+    assert_allclose(model.replays_of(inputs, targets), 3000 * strengths / strengths.sum(), atol=130)
 
 
 def test_a_cue_is_dropped_when_its_trace_has_faded():
     # A trace of 1/32 is the first below 0.05, and one item comes each day.
-    assert readings_of(finished(BITS.changed({"model.fading": 0.5})))["stored_cues"] == 5
+    quiet = {"model.fading": 0.5, "model.noise": 0, "model.units": 2000, "model.winners": 1}
+    assert readings_of(finished(BITS.changed(quiet)))["stored_cues"] == 5
 
 
 def test_a_lesion_at_test_changes_answers_and_not_learning():

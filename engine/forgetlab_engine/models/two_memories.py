@@ -2,18 +2,20 @@
 
 The store is that of `winners`, and the network that of `network`. This file joins them:
 
-    by day    the store is written with what its echo lacks, 2 target - 1 - echo; the item's trace
-              is then 1, and its input is kept as a cue
-    by night  weights = (1 - fading) weights + noise, and the traces fade alike; cues are drawn in
-              proportion to their traces, and the network learns what the store recalls from them
+    by day    the store is written with what its echo lacks, 2 target - 1 - echo, and the item's
+              input is kept as a cue
+    by night  weights = (1 - fading) weights + noise; cues are drawn in proportion to the strength
+              of their echoes, and the network learns what the store recalls from them
     recall    echo / familiarity
-    answer    echo + (1 - familiarity) (2 network - 1), or the recall where familiarity is above 1
+    answer    (echo + say (2 network - 1)) / (familiarity + say), where say = 1 - strength
 
-Familiarity is the echo of one more output, which every item turns on. Recall and answer run from
--1 to 1, and are then cleaned up into words and bits. Writing the whole target, as the plain store
-does, would let an item's neighbours drown it on the very day that it came.
+Familiarity is the echo of one more output, which every item turns on. Strength is how clear an
+echo is at its least clear bit or slot, and 1 for a fresh trace. Recall and answer run from -1 to 1,
+and are then cleaned up into words and bits. Writing the whole target, as the plain store does,
+would let an item's neighbours drown it on the very day that it came.
 """
 
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -41,7 +43,7 @@ STORED_CUES = Measure(
 REPLAYS = Measure(
     "replays", "Replays", "The updates of the slow network, each on one recalled item.", "count"
 )
-_FAINTEST_TRACE = 0.05
+_FAINTEST_ECHO = 0.05
 _ITEMS_SAMPLED = 200
 _LESION_NOTES = {
     "none": "",
@@ -85,7 +87,7 @@ class TwoMemories(ModelSettings):
         30,
         "Replays per new item",
         "A night has this many replays for each item stored that day. They are shared among all "
-        "kept cues, in proportion to the strength of their traces.",
+        "kept cues, in proportion to the strength of their echoes.",
         main=True,
         ge=0,
         le=10_000,
@@ -171,7 +173,11 @@ class StoreAndNetwork(Model):
         self._bits = ((targets == 0) | (targets == 1)).all(axis=0)
         slots = [slot.units for slot in patterns.target_slots] or [slice(0, outputs)]
         self._choices = [
-            at for at in slots if self._bits[at].all() and (targets[:, at].sum(axis=1) == 1).all()
+            at
+            for at in slots
+            if at.stop - at.start > 1
+            and self._bits[at].all()
+            and (targets[:, at].sum(1) == 1).all()
         ]
         self._softmax = self._choices == [slice(0, outputs)]
         self.network = settings.slow_network(softmax=self._softmax).build(patterns, streams)
@@ -179,11 +185,11 @@ class StoreAndNetwork(Model):
         self.is_slow = len(patterns) * settings.replays > 10 * self.network.updates_per_call
         self.state = {f"network_{name}": array for name, array in self.network.state.items()}
         self.state["store"] = self.store.state["weights"]
-        for count in "nights", "stored_today", "replays", "most_cues":
+        for count in "nights", "replays", "most_cues":
             self.state[count] = np.zeros(1, np.int64)
         # By the mark of each pair, oldest first.
         self._cues: dict[int, Floats] = {}
-        self._traces: dict[int, float] = {}
+        self._today: set[int] = set()
         self._replayed: dict[int, int] = {}
 
     def adopt(self, settings: ModelSettings) -> None:
@@ -195,48 +201,38 @@ class StoreAndNetwork(Model):
         if self.settings.lesion == "complete":
             return
         self.store.write(inputs, np.append(2 * target - 1, 1) - self.store.echo(inputs[None])[0])
-        if self._traces.get(mark := pair_mark(inputs, target), 0.0) < 1:
-            self._cues[mark], self._traces[mark] = inputs.copy(), 1.0
-            self.state["stored_today"] += 1
-            self.state["most_cues"][0] = max(self.state["most_cues"][0], len(self._cues))
+        mark = pair_mark(inputs, target)
+        self._cues[mark] = inputs.copy()
+        self._today.add(mark)
+        self.state["most_cues"][0] = max(self.state["most_cues"][0], len(self._cues))
 
     def rest(self) -> None:
-        settings, state = self.settings, self.state
-        random = self._streams.generator(Purpose.REHEARSAL, int(state["nights"][0]))
-        replays = settings.replays * int(state["stored_today"][0])
-        state["nights"] += 1
-        state["stored_today"][0] = 0
-        self._fade(random)
-        self._replayed = {}
-        if replays and self._cues and settings.lesion != "complete":
-            self._replay(replays, random)
-        self._traces = {m: trace for m, trace in self._traces.items() if trace >= _FAINTEST_TRACE}
-        self._cues = {mark: self._cues[mark] for mark in self._traces}
-
-    def _fade(self, random: np.random.Generator) -> None:
-        kept, weights = 1 - self.settings.fading, self.state["store"]
-        weights *= kept
+        settings, weights = self.settings, self.state["store"]
+        random = self._streams.generator(Purpose.REHEARSAL, int(self.state["nights"][0]))
+        self.state["nights"] += 1
+        weights *= 1 - settings.fading
         # Noise in the weights, and not in each read, so that a test draws no random number.
-        weights[:, :-1] += random.normal(0, self.settings.noise, weights[:, :-1].shape)
-        self._traces = {mark: kept * trace for mark, trace in self._traces.items()}
+        weights[:, :-1] += random.normal(0, settings.noise, weights[:, :-1].shape)
+        strengths = self._strength(self.store.echo(self._cue_rows()))
+        # Replaying an echo that is mostly noise would undo what the network has learned.
+        clear = strengths >= _FAINTEST_ECHO
+        self._cues = dict(compress(self._cues.items(), clear))
+        replays, self._today, self._replayed = settings.replays * len(self._today), set(), {}
+        if replays and self._cues and settings.lesion != "complete":
+            chances = strengths[clear] / strengths[clear].sum()
+            self._replay(random.choice(len(chances), replays, p=chances))
 
-    def _replay(self, replays: int, random: np.random.Generator) -> None:
-        cues = self._cue_rows()
-        recalled = self.recall(cues)
-        # Later items can cancel a trace, and its cue then calls up nothing to replay.
-        chances = np.array(list(self._traces.values())) * ~np.isnan(recalled[:, 0])
-        if not chances.any():
-            return
-        order = random.choice(len(cues), replays, p=chances / chances.sum())
-        counts = np.bincount(order, minlength=len(cues)).tolist()
-        self._replayed = dict(zip(self._cues, counts, strict=True))
-        pairs = [rows.astype(self.network.dtype) for rows in (cues, recalled)]
-        step = self.network.updates_per_call
-        for start in range(0, replays, step):
+    def _replay(self, order: Indices) -> None:
+        cues, network = self._cue_rows(), self.network
+        inputs: Floats = cues.astype(network.dtype)
+        recalled: Floats = self.recall(cues).astype(network.dtype)
+        for start in range(0, len(order), step := network.updates_per_call):
             if self.poll:
                 self.poll()
-            self.network.train(pairs[0], pairs[1], order[None, start : start + step], 0, 0.0)
-        self.state["replays"] += replays
+            network.train(inputs, recalled, order[None, start : start + step], 0, 0.0)
+        counts = np.bincount(order, minlength=len(cues)).tolist()
+        self._replayed = dict(zip(self._cues, counts, strict=True))
+        self.state["replays"] += len(order)
 
     def recall(self, inputs: Floats) -> Floats:
         """What the store alone answers; NaN for an input that is not familiar at all."""
@@ -249,7 +245,7 @@ class StoreAndNetwork(Model):
     def joint_answer(self, inputs: Floats) -> Floats:
         echo = self.store.echo(inputs)
         familiarity = np.maximum(echo[:, -1:], 0)
-        say = np.maximum(1 - familiarity, 0)
+        say = 1 - self._strength(echo)[:, None]
         votes = echo[:, :-1] + say * self._network_votes(inputs)
         return self._cleaned(votes / (familiarity + say))
 
@@ -261,6 +257,14 @@ class StoreAndNetwork(Model):
         # A lesion at test must not change how long training lasts.
         answer = self.respond if self.settings.lesion == "complete" else self.joint_answer
         return float(np.abs(answer(inputs) - targets).max()) <= tolerance
+
+    def _strength(self, echo: Floats) -> Floats:
+        """From 0 to 1: the least of the familiarity, each bit's size and each best word's lead."""
+        sizes = np.where(self._bits, np.abs(echo[:, :-1]), 1.0)
+        for at in self._choices:
+            best = np.sort(echo[:, at], axis=1)[:, -2:]
+            sizes[:, at] = (best[:, 1:] - best[:, :1]) / 2
+        return np.asarray(np.clip(np.minimum(sizes.min(axis=1), echo[:, -1]), 0, 1))
 
     def _network_votes(self, inputs: Floats) -> Floats:
         return 2 * self.network.respond(inputs).astype(float) - 1
@@ -297,8 +301,8 @@ class StoreAndNetwork(Model):
 
     def snapshot(self) -> State:
         return super().snapshot() | {
-            "marks": np.array(list(self._traces), np.int64),
-            "traces": np.array(list(self._traces.values()), float),
+            "marks": np.array(list(self._cues), np.int64),
+            "today": np.array(sorted(self._today), np.int64),
             "cues": self._cue_rows(),
             "replayed": np.array(list(self._replayed.items()), np.int64).reshape(-1, 2),
         }
@@ -306,7 +310,7 @@ class StoreAndNetwork(Model):
     def restore(self, snapshot: State) -> None:
         super().restore(snapshot)
         marks = self.state.pop("marks").tolist()
-        self._traces = dict(zip(marks, self.state.pop("traces").tolist(), strict=True))
+        self._today = set(self.state.pop("today").tolist())
         self._cues = dict(zip(marks, self.state.pop("cues"), strict=True))
         self._replayed = dict(self.state.pop("replayed").tolist())
 

@@ -1,5 +1,7 @@
 """What is trained when, and what is measured. Each protocol is one module, registered here."""
 
+from forgetlab_engine.patterns import PATTERN_SOURCES
+from forgetlab_engine.protocols.capitals import Capitals
 from forgetlab_engine.protocols.category_learning import CategoryLearning
 from forgetlab_engine.protocols.days import Days
 from forgetlab_engine.protocols.phases import Phase
@@ -10,6 +12,7 @@ from forgetlab_engine.protocols.storage import Storage
 from forgetlab_engine.protocols.stream import Stream
 from forgetlab_engine.settings import Registry
 
+PATTERN_SOURCES.register(Capitals)
 PROTOCOLS: Registry[TrainingProtocol] = Registry(
     "protocol", ListSequence, Relearning, Stream, Storage, CategoryLearning, Days
 )

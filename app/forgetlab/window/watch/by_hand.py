@@ -107,7 +107,7 @@ class ByHand(QWidget):
         layout = QVBoxLayout(self)
         rows: list[list[QWidget]] = [
             [Note(_HOW, "muted")],
-            *([button] for button in self.shortcuts.values()),
+            [*self.shortcuts.values()],
             [Note("Teach one item", bold=True)],
             [self.item],
             [self.teach, self.cycles],
