@@ -40,6 +40,8 @@ def test_unclear_or_huge_values_are_refused(text):
 def test_every_setting_reads_back_and_replays(preset):
     experiment = load_experiment(preset)
     for key, declared in sweepable(experiment).items():
+        if declared is None:
+            continue
         value = value_of(experiment.variants[0].setup, key)
         swept = experiment.changed({"sweep": {key: read_values(write_values([value]), declared)}})
         variant = swept.variants[-1]

@@ -70,8 +70,6 @@ def test_a_key_reads_the_files_again_and_keeps_the_other_keys(mine):
         ({"patterns": {"kind": "own"}}, "no patterns yet"),
         ({"patterns.files": "gone.csv"}, r"patterns\.files: gone\.csv: it cannot be read"),
         ({"patterns.input": 2}, "Did you mean 'inputs'"),
-        ({"sweep.patterns.inputs": [1, 2]}, r"sweep\.patterns\.inputs: cannot vary"),
-        ({"conditions.c.patterns.files": "a.csv"}, "cannot vary"),
     ],
 )
 def test_mistakes_are_named(mine, changes, message):

@@ -169,7 +169,7 @@ class Results:
         return name
 
     def _variant(self, condition: str | None, at: Swept) -> int:
-        names, sweep = self.experiment.condition_names, self.experiment.sweep
+        names = self.experiment.condition_names
         if condition is None and len(names) > 1:
             raise ForgetlabError(f"Name a condition. Choose from: {', '.join(names)}.")
         if condition is not None and condition not in names:
@@ -177,8 +177,10 @@ class Results:
                 f"There is no condition '{condition}'. {suggest(condition, names)}"
             )
         wanted = {key: tuple(v) if isinstance(v, list) else v for key, v in (at or {}).items()}
+        sweep = self.experiment.sweep_of(condition or names[0])
+        is_known = wanted.keys() <= set(self.experiment.swept_keys)
         for number, variant in enumerate(self.experiment.variants):
-            if condition in (None, variant.condition) and variant.swept == wanted:
+            if condition in (None, variant.condition) and is_known and variant.is_at(wanted):
                 return number
         offered = [f"{key} ({', '.join(map(describe_value, sweep[key]))})" for key in sweep]
         raise ForgetlabError(

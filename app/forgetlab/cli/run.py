@@ -93,7 +93,7 @@ def run_command(
         written.append(path)
         exports.check_destination(path, reads)
         exports.check_run(experiment, of_run)
-    for note in experiment.patterns.reading_notes:
+    for note in dict.fromkeys(note for one in experiment.sources for note in one.reading_notes):
         click.echo(f"Note: {note}", err=True)
     study = check_folder(out, experiment, overwrite=overwrite, reads=reads) or Study(experiment)
     study.only_learned = only_learned

@@ -77,6 +77,7 @@ class MainWindow(Parts):
 
     def _connect_importer(self) -> None:
         importer = self.importer
+        self.panel.conditions.patterns_wanted.connect(importer.import_for)
         self.panel.pattern_buttons.offer(
             importer.import_action, importer.edit_action, importer.paste_action, importer.new_action
         )

@@ -1,17 +1,15 @@
 """The whole experiment as one frozen, validated value."""
 
-import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from difflib import get_close_matches
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from forgetlab_engine import limits
-from forgetlab_engine.errors import SettingError, UnknownSetting, suggest
+from forgetlab_engine.errors import SettingError, suggest
+from forgetlab_engine.experiment.changes import put_changes
 from forgetlab_engine.experiment.defaults import (
     FORMAT,
     FORMATS,
@@ -20,8 +18,16 @@ from forgetlab_engine.experiment.defaults import (
     spelt_out,
 )
 from forgetlab_engine.experiment.figure_choice import FigureChoice
-from forgetlab_engine.experiment.own_patterns import OwnPatterns, implying_own
+from forgetlab_engine.experiment.own_patterns import implying_own
 from forgetlab_engine.experiment.published import paper_names
+from forgetlab_engine.experiment.sweeps import (
+    by_digest,
+    check_size,
+    check_sweep,
+    own_sweep,
+    plain,
+    points_of,
+)
 from forgetlab_engine.experiment.variants import (
     REGISTRIES,
     SECTIONS,
@@ -30,6 +36,13 @@ from forgetlab_engine.experiment.variants import (
     changed_setup,
     idle_error,
     value_of,
+)
+from forgetlab_engine.experiment.varied_patterns import (
+    FILES,
+    OWN_SWEEP,
+    Stimuli,
+    with_each_files,
+    with_patterns_read,
 )
 from forgetlab_engine.experiment.watch_choice import WatchChoice
 from forgetlab_engine.measures.scoring import Scoring
@@ -48,8 +61,8 @@ MAX_SEED = 2**63 - 1
 class Experiment(Settings):
     """`conditions` maps a name to dotted overrides, with an optional `label` among them.
 
-    `sweep` maps one or two dotted keys to the values to try. `paper` names the published figures
-    to compare with.
+    `sweep` maps one or two dotted keys to the values to try. A condition's own sweep is among its
+    keys, as in `sweep.model.momentum`. `paper` names the published figures to compare with.
     """
 
     format: int = FORMAT  # Lower only for an old record that today's defaults would change.
@@ -98,8 +111,8 @@ class Experiment(Settings):
             problem = f"this version of Forgetlab reads up to format {FORMAT}, not {number!r:.20}."
             raise SettingError("format", f"{problem} A higher number needs a newer Forgetlab.")
         if "format" in keys and not keeps_its_format({key: given[keys[key]] for key in keys}):
-            return {**given, keys["format"]: FORMAT}
-        return given
+            given = {**given, keys["format"]: FORMAT}
+        return with_patterns_read(given) if keys else given
 
     @classmethod
     def advice_for_unknown(cls, key: str) -> str:
@@ -150,7 +163,7 @@ class Experiment(Settings):
     def _dotted_conditions(cls, conditions: dict[str, Any]) -> dict[str, Any]:
         if any(not name.strip() for name in conditions):
             raise SettingError("conditions", "each condition needs a name.")
-        return {name: _plain(flatten(overrides)) for name, overrides in conditions.items()}
+        return {name: plain(flatten(overrides)) for name, overrides in conditions.items()}
 
     @field_validator("sweep")
     @classmethod
@@ -159,31 +172,25 @@ class Experiment(Settings):
             key: values.tolist() if isinstance(values, np.ndarray) else values
             for key, values in flatten(sweep).items()
         }
-        if len(swept) > 2:
-            raise SettingError("sweep", f"can vary one or two settings, not {len(swept)}.")
-        for key, values in swept.items():
-            if not isinstance(values, list | tuple | range) or not values:
-                raise SettingError(f"sweep.{key}", "needs a list of values, such as [1, 2, 4].")
+        check_sweep(swept, "sweep", {})
         return swept
 
     @model_validator(mode="after")
     def _make_variants(self) -> Self:
-        sizes = [len(self.conditions) or 1, *map(len, self.sweep.values())]
-        if math.prod(sizes) > limits.MAX_VARIANTS:
-            raise SettingError(
-                "sweep",
-                f"{' x '.join(f'{size:,}' for size in sizes)} makes {math.prod(sizes):,} "
-                f"combinations, and the limit is {limits.MAX_VARIANTS:,}. Use fewer values.",
-            )
+        for name, keys in self.conditions.items():
+            check_sweep(own_sweep(keys), f"conditions.{name}.sweep", self.sweep)
+        check_size(list(map(self.sweep_of, self.condition_names)))
         self._refuse_overridden(self.sweep, "swept")
         for name in self.watch.conditions:
             self.check_condition("watch.conditions", name)
         self._expand(self.base, self.format)
         if self.format < FORMAT:
             self._upgrade_if_harmless()
-        for key, values in self.sweep.items():
-            if len({repr(variant.swept[key]) for variant in self._variants}) < len(values):
-                raise SettingError(f"sweep.{key}", "has a value twice. Remove one.")
+        for name, variants in self.by_condition().items():
+            for key, values in self.sweep_of(name).items():
+                if len({repr(variant.swept[key]) for variant in variants}) < len(values):
+                    where = self._where_swept(key, name)
+                    raise SettingError(f"{where}.{key}", "has a value twice. Remove one.")
         return self
 
     def __eq__(self, other: object) -> bool:
@@ -191,7 +198,7 @@ class Experiment(Settings):
 
     @property
     def variants(self) -> tuple[Variant, ...]:
-        """Every condition at every point of the sweep."""
+        """Every condition at every point of its sweep."""
         return self._variants
 
     @property
@@ -207,7 +214,25 @@ class Experiment(Settings):
     @property
     def varied_keys(self) -> list[str]:
         overridden = [key for name in self.conditions for key in self.overrides(name)]
-        return list(dict.fromkeys([*overridden, *self.sweep]))
+        return list(dict.fromkeys([*overridden, *self.swept_keys]))
+
+    @property
+    def swept_keys(self) -> list[str]:
+        """In any condition."""
+        own = [key for keys in self.conditions.values() for key in own_sweep(keys)]
+        return list(dict.fromkeys([*self.sweep, *own]))
+
+    @property
+    def stimuli(self) -> list[Stimuli]:
+        """The own patterns that conditions and sweeps give."""
+        found: list[Stimuli] = []
+        with_each_files({"conditions": self.conditions, "sweep": self.sweep}, found.append)
+        return found
+
+    @property
+    def sources(self) -> list[PatternSource]:
+        """The base's patterns, and then all others of the user's own."""
+        return [self.patterns, *(one.part for one in self.stimuli)]
 
     @property
     def notes(self) -> list[str]:
@@ -230,7 +255,17 @@ class Experiment(Settings):
 
     def overrides(self, condition: str) -> dict[str, Any]:
         values = self.conditions.get(condition, {})
-        return {key: value for key, value in values.items() if key != "label"}
+        return {k: v for k, v in values.items() if k != "label" and not k.startswith(OWN_SWEEP)}
+
+    def sweep_of(self, condition: str) -> dict[str, Any]:
+        """The sweep that all conditions share, and then this one's own."""
+        return self.sweep | own_sweep(self.conditions.get(condition, {}))
+
+    def by_condition(self) -> dict[str, list[Variant]]:
+        found: dict[str, list[Variant]] = {}
+        for variant in self.variants:
+            found.setdefault(variant.condition, []).append(variant)
+        return found
 
     def overriding(self, key: str) -> list[str]:
         """The conditions that set this key themselves."""
@@ -244,24 +279,7 @@ class Experiment(Settings):
     def changed(self, changes: Mapping[str, Any]) -> "Experiment":
         """A copy with dotted keys set. A whole table, such as `conditions`, is replaced."""
         table = {name: getattr(self, name) for name in type(self).model_fields}
-        settings: dict[str, Any] = {}
-        for typed, value in changes.items():
-            section, _, rest = typed.strip().partition(".")
-            section = plain_key(section)
-            if section in ("sweep", "watch") and rest:
-                table[section] = {**dict(table[section]), plain_key(rest): value}
-            elif section == "conditions" and "." in rest:
-                name, _, key = rest.partition(".")
-                if self.conditions and "conditions" not in changes:
-                    self.check_condition(typed, name)
-                overrides = {**table[section].get(name, {}), plain_key(key): value}
-                table[section] = {**table[section], name: overrides}
-            elif section in table and not rest:
-                table[section] = value
-            elif not rest and get_close_matches(section, table, cutoff=0.8):
-                raise UnknownSetting(typed, f"no such setting. {suggest(section, table)}")
-            else:
-                settings[plain_key(typed)] = value
+        settings = put_changes(table, changes)
         if not settings:
             return Experiment.parse(table)
         if any(table[section] is not getattr(self, section) for section in SECTIONS):
@@ -294,8 +312,9 @@ class Experiment(Settings):
         simple = ["format", "name", "description", "paper", "seed", "runs", "curve_points"]
         table = {name: getattr(self, name) for name in simple}
         table |= {section: self._section_table(section) for section in REGISTRIES}
-        table |= self.model_dump(mode="json", include={"scoring", "conditions"})
-        table["sweep"] = {key: list(map(_plain, values)) for key, values in self.sweep.items()}
+        table |= self.model_dump(mode="json", include={"scoring"})
+        sweep = {key: list(values) for key, values in self.sweep.items()}
+        table |= plain(with_each_files({"conditions": self.conditions, "sweep": sweep}, by_digest))
         table |= self.model_dump(mode="json", include={"watch", "figures"}, exclude_defaults=True)
         table |= self.model_dump(mode="json", include={"interventions"}, exclude_none=True)
         table["interventions"] = [
@@ -332,9 +351,10 @@ class Experiment(Settings):
         self.__dict__.update(
             {section: getattr(base, section) for section in SECTIONS}, format=format
         )
-        points = [dict(zip(self.sweep, at, strict=True)) for at in product(*self.sweep.values())]
         self._variants = tuple(
-            self._variant(name, point) for name in self.condition_names for point in points
+            self._variant(name, point)
+            for name in self.condition_names
+            for point in points_of(self.sweep_of(name))
         )
         if format == FORMAT:
             self._refuse_idle()
@@ -352,11 +372,14 @@ class Experiment(Settings):
         for key in self.sweep:
             if not self.applies(key):
                 raise idle_error(self.variants[0].setup, key, "sweep")
-        for first in self.variants[:: len(self.variants) // len(self.condition_names)]:
-            for key in self.overrides(first.condition):
+        for name, (first, *_) in self.by_condition().items():
+            for key in own_sweep(self.conditions.get(name, {})):
+                if not self.applies(key, name):
+                    raise idle_error(first.setup, key, f"conditions.{name}.sweep")
+            for key in self.overrides(name):
                 is_varied = value_of(first.setup, key) != value_of(self.base, key)
-                if is_varied and not self.applies(key, first.condition):
-                    raise idle_error(first.setup, key, f"conditions.{first.condition}")
+                if is_varied and not self.applies(key, name):
+                    raise idle_error(first.setup, key, f"conditions.{name}")
 
     def _refuse_overridden(self, keys: Iterable[str], verb: str) -> None:
         for key in keys:
@@ -368,42 +391,26 @@ class Experiment(Settings):
                     f"there, as in conditions.{names[0]}.{key}.",
                 )
 
-    def _refuse_other_files(self, changes: Mapping[str, Any]) -> None:
-        """A saved experiment keeps one set of own patterns, so all variants must share it."""
-        kind = str(changes.get("patterns.kind", self.patterns.kind)).strip().lower()
-        for key in changes:
-            is_of_own = kind == OwnPatterns.kind and key.startswith("patterns.")
-            if key == "patterns.files" or (is_of_own and key != "patterns.kind"):
-                raise SettingError(
-                    key,
-                    "cannot vary, as all conditions share your own patterns. Remove it, or make "
-                    "another experiment.",
-                )
+    def _where_swept(self, key: str, condition: str) -> str:
+        return "sweep" if key in self.sweep else f"conditions.{condition}.sweep"
 
     def _variant(self, condition: str, point: Mapping[str, Any]) -> Variant:
         overrides = self.overrides(condition)
         try:
-            self._refuse_other_files({**point, **overrides})
             base = spelt_out(self.base, lambda part: part.suited_once)
-            setup = completed(changed_setup(base, {**point, **overrides}), self.format)
+            setup = completed(changed_setup(base, {**overrides, **point}), self.format)
             setup.check()
             if self.format == FORMAT:
                 setup.check_worth_running()
         except SettingError as error:
+            if error.key in point:
+                raise error.at(self._where_swept(error.key, condition)) from None
             if error.key in overrides:
                 raise error.at("conditions", condition) from None
-            if error.key in point:
-                raise error.at("sweep") from None
+            if files := {**overrides, **point}.get(FILES):
+                problem = f"{error.problem} This concerns the patterns of {files}."
+                raise SettingError(error.key, problem) from None
             raise
         unnamed = condition if self.conditions else setup.model.label
         label = str(self.conditions.get(condition, {}).get("label", unnamed))
         return Variant(condition, label, {key: value_of(setup, key) for key in point}, setup)
-
-
-def _plain(value: Any) -> Any:
-    """A value as TOML holds it, also if it came from NumPy."""
-    if isinstance(value, dict):
-        return {key: _plain(entry) for key, entry in value.items()}
-    if isinstance(value, tuple | list):
-        return list(map(_plain, value))
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -8,6 +8,7 @@ from pydantic import field_validator, model_validator
 from forgetlab_engine.errors import SettingError, suggest
 from forgetlab_engine.experiment.reference_points import MOST_POINTS, ReferencePoint
 from forgetlab_engine.experiment.variants import REGISTRIES
+from forgetlab_engine.experiment.varied_patterns import FILES
 from forgetlab_engine.measures.scoring import Scoring
 from forgetlab_engine.settings import Settings, plain_key
 
@@ -86,7 +87,7 @@ class FigureChoice(Settings):
     @field_validator("across", "lines")
     @classmethod
     def _names_a_setting(cls, typed: str) -> str:
-        known = [f"scoring.{name}" for name in Scoring.model_fields] + [
+        known = [FILES, *(f"scoring.{name}" for name in Scoring.model_fields)] + [
             f"{section}.{name}"
             for section, kinds in REGISTRIES.items()
             for kind in kinds

@@ -12,10 +12,12 @@ import tomlkit
 from forgetlab_engine.disk import read_text, replacing, reporting
 from forgetlab_engine.errors import ForgetlabError, SettingError, suggest
 from forgetlab_engine.experiment.experiment import Experiment
-from forgetlab_engine.experiment.pattern_files import place_pattern_files
+from forgetlab_engine.experiment.pattern_files import file_entries, place_pattern_files
 from forgetlab_engine.experiment.reference_points import points_files, read_points
 from forgetlab_engine.experiment.repairs import NO_REPAIRS, Repairs
 from forgetlab_engine.experiment.rewriting import rewritten
+from forgetlab_engine.experiment.saved_patterns import saved_table
+from forgetlab_engine.experiment.varied_patterns import with_each_files
 from forgetlab_resources import presets
 
 RESULT_SUFFIX = ".forgetlab"
@@ -66,6 +68,7 @@ def from_toml(text: str, folder: Path | None = None, repairs: Repairs = NO_REPAI
         for figure, key in points_files(table):
             figure[key] = read_points(folder / figure[key])
         place_pattern_files(table, folder)
+        table = with_each_files(table, lambda files: file_entries(files, folder))
     try:
         return Experiment.parse(table)
     except SettingError:
@@ -82,9 +85,9 @@ def save_experiment(experiment: Experiment, path: Path, *, standalone: bool = Fa
     if is_result(path):
         problem = f"{path} is a saved result's name, and an experiment is not saved under it."
         raise ForgetlabError(f"{problem} Choose a name that ends in .toml.")
-    table, old = experiment.as_table(), _text_in(path)
+    old = _text_in(path)
     with replacing(path) as file:
-        table["patterns"] = experiment.patterns.saved_table(path, standalone=standalone)
+        table = saved_table(experiment, path, standalone=standalone)
         text = rewritten(plain_text(old), table) if old else tomlkit.dumps(table)
         file.write((text.replace("\n", "\r\n") if "\r\n" in old else text).encode())
 

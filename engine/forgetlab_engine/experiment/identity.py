@@ -6,6 +6,8 @@ from dataclasses import fields
 from typing import Any
 
 from forgetlab_engine.experiment.experiment import Experiment
+from forgetlab_engine.experiment.variants import Variant
+from forgetlab_engine.experiment.varied_patterns import FILES
 from forgetlab_engine.settings import Part, Settings
 from forgetlab_engine.simulation import Setup
 
@@ -14,7 +16,7 @@ def identity(experiment: Experiment) -> str:
     """The same for experiments whose runs can be pooled, variant for variant."""
     return _digest(
         [
-            (variant.condition, dict(variant.swept), run_identity(experiment.seed, variant.setup))
+            (variant.condition, _point(variant), run_identity(experiment.seed, variant.setup))
             for variant in experiment.variants
         ]
     )
@@ -23,6 +25,11 @@ def identity(experiment: Experiment) -> str:
 def run_identity(seed: int, setup: Setup) -> str:
     """The same for variants that give the same runs, in whichever experiment they are."""
     return _digest([seed, {field.name: getattr(setup, field.name) for field in fields(setup)}])
+
+
+def _point(variant: Variant) -> dict[str, Any]:
+    """Patterns count by what they hold, and not by what their files are called."""
+    return {key: "" if key == FILES else value for key, value in variant.swept.items()}
 
 
 def _digest(value: Any) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from forgetlab_engine import readers
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.importing import Fitted, fit
+from forgetlab_engine.experiment.importing import Fitted, fit, fit_condition
 from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.patterns import PatternSet
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
@@ -39,7 +39,9 @@ def propose(
     wishes: Wishes,
     origin: str,
     should_stop: Stop,
+    condition: str = "",
 ) -> Proposal:
+    """With a `condition`, the patterns are for that one alone."""
     patterns, notes = readers.assemble(
         choices, rescale=wishes.rescale, no_target=wishes.no_target, should_stop=should_stop
     )
@@ -49,7 +51,14 @@ def propose(
     if should_stop():
         raise readers.ReadingStopped
     source = OwnPatterns.of(patterns, origin or "the table editor")
-    return Proposal(patterns, None if reach else fit(experiment, source, origin), warnings, notes)
+    if reach:
+        return Proposal(patterns, None, warnings, notes)
+    fitted = (
+        fit_condition(experiment, source, condition)
+        if condition
+        else fit(experiment, source, origin)
+    )
+    return Proposal(patterns, fitted, warnings, notes)
 
 
 def _in_order(patterns: PatternSet, order: Sequence[str]) -> PatternSet:

@@ -11,6 +11,7 @@ from forgetlab_engine.experiment.defaults import FORMAT
 from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.presets import preset_summaries
 from forgetlab_engine.experiment.variants import describe_value, label_of, setting_keys, value_of
+from forgetlab_engine.experiment.varied_patterns import FILES, OWN_SWEEP
 from forgetlab_engine.readers.bounds import listed
 
 _NAME = "Own patterns"
@@ -48,6 +49,15 @@ def fit(before: Experiment, source: OwnPatterns, origin: str = "") -> Fitted:
     return Fitted(after, changes + after.notes + _losses(before, after))
 
 
+def fit_condition(before: Experiment, source: OwnPatterns, condition: str) -> Fitted:
+    """One condition gets the patterns. Nothing else changes, or the comparison would."""
+    keys = before.conditions[condition].items()
+    kept = {k: v for k, v in keys if not k.removeprefix(OWN_SWEEP).startswith("patterns.")}
+    after = before.changed({"conditions": before.conditions | {condition: kept | {FILES: source}}})
+    label = after.by_condition()[condition][0].label
+    return Fitted(after, [f"Only “{label}” gets these patterns.", *after.notes])
+
+
 def _tried(experiment: Experiment, changes: Mapping[str, Any]) -> Experiment | None:
     with suppress(SettingError):
         return experiment.changed(changes)
@@ -78,11 +88,13 @@ def _fitting(before: Experiment, plain: dict[str, Any]) -> Iterator[Experiment]:
             conditions = {
                 name: values
                 for name, values in before.conditions.items()
-                if not any(key.startswith("patterns.") for key in values)
+                if not any(key.removeprefix(OWN_SWEEP).startswith("patterns.") for key in values)
                 and _tried(before, changes | {"conditions": {name: values}})
             }
             # One that overrides nothing was only there to be compared with the others.
-            if conditions != before.conditions and not any(map(before.overrides, conditions)):
+            if conditions != before.conditions and not any(
+                one.keys() - {"label"} for one in conditions.values()
+            ):
                 conditions = {}
             if found := _tried(before, changes | {"conditions": conditions}):
                 yield found

@@ -2,7 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -20,6 +22,7 @@ _MOST_STEM_LETTERS = 50
 # The stamp of each pattern set's table, by digest, as spelling out a large set takes seconds.
 _TABLE_STAMPS: dict[str, str] = {}
 _MOST_NAMED = 3
+_READ: ContextVar[dict[Any, Any]] = ContextVar("files read")
 
 
 class _Columns(Settings):
@@ -44,6 +47,7 @@ class PatternFile(_Columns):
         coerce_numbers_to_str=True,
         description="The list of all its rows; by default the `set` column, or the file's name.",
     )
+    label: str | None = Field(None, description="What tables and figures call these patterns.")
 
     @field_validator("path")
     @classmethod
@@ -70,8 +74,13 @@ class PatternFiles(_Columns):
     def _entries(cls, given: Any) -> Any:
         return [PatternFile.parse(entry, "files") for entry in file_entries(given)]
 
+    @classmethod
+    def keys_of_each_file(cls) -> set[str]:
+        return cls.model_fields.keys() & PatternFile.model_fields.keys()
+
     def names(self) -> str:
-        names = list(dict.fromkeys(file.path.name for file in self.files))
+        labels = [file.label for file in self.files if file.label]
+        names = list(dict.fromkeys(labels or (file.path.name for file in self.files)))
         more = len(names) - _MOST_NAMED
         return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
@@ -84,14 +93,15 @@ class PatternFiles(_Columns):
         # Imported here, as most experiments need neither the readers nor their libraries.
         from forgetlab_engine import readers
 
-        choices = []
+        choices, tables = [], _READ.get({})
         try:
             for file in self.files:
                 how = self.model_copy(update=file.model_dump(exclude_none=True))
-                table = readers.read_file(
-                    file.path, sheet=how.sheet, header=how.header, encoding=how.encoding
-                )
-                choice = readers.choose(table, how.inputs, how.targets)
+                if (key := (file.path, how.sheet, how.header, how.encoding)) not in tables:
+                    tables[key] = readers.read_file(
+                        file.path, sheet=how.sheet, header=how.header, encoding=how.encoding
+                    )
+                choice = readers.choose(tables[key], how.inputs, how.targets)
                 choices.append(replace(choice, lists=(file.list or "").strip() or None))
             patterns, notes = readers.assemble(
                 choices, rescale=self.rescale, no_target=self.no_target
@@ -112,6 +122,23 @@ class PatternFiles(_Columns):
         return {"files": files} | self.model_dump(exclude_none=True, exclude={"files"})
 
 
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """Meanwhile, sets of patterns that share a file share one reading of it."""
+    token = _READ.set({})
+    try:
+        yield
+    finally:
+        _READ.reset(token)
+
+
+def listed_files(given: Any) -> Any:
+    """A shell takes the quotes out of --set patterns.files=["a.csv","b.csv"]."""
+    if isinstance(given, str) and given[:1] + given[-1:] == "[]":
+        return [name.strip() for name in given.strip("[] ").split(",")]
+    return given
+
+
 def file_entries(given: Any, folder: Path | None = None) -> list[Any]:
     """A table for each file, however they were listed, with paths taken from `folder`."""
 
@@ -121,9 +148,7 @@ def file_entries(given: Any, folder: Path | None = None) -> list[Any]:
         # An experiment file written on Windows must open elsewhere too.
         return folder / _from_home(Path(path.strip().replace("\\", "/")))
 
-    if isinstance(given, str) and folder is None and given[:1] + given[-1:] == "[]":
-        # A shell takes the quotes out of --set patterns.files=["a.csv","b.csv"].
-        given = [name.strip() for name in given.strip("[] ").split(",")]
+    given = given if folder else listed_files(given)
     listed = given if isinstance(given, list | tuple) else [given]
     tables = [{"path": one} if isinstance(one, str | os.PathLike) else one for one in listed]
     return [

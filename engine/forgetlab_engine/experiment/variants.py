@@ -8,6 +8,7 @@ from pydantic.fields import FieldInfo
 
 from forgetlab_engine.errors import SettingError, UnknownSetting, suggest
 from forgetlab_engine.experiment.own_patterns import OwnPatterns, implying_own
+from forgetlab_engine.experiment.varied_patterns import FILES, Stimuli
 from forgetlab_engine.measures.scoring import Scoring
 from forgetlab_engine.models import MODELS
 from forgetlab_engine.patterns import PATTERN_SOURCES
@@ -41,14 +42,24 @@ class Variant:
     @property
     def title(self) -> str:
         values = [
-            f"{label_of(self.setup, key).lower()} {describe_value(value)}"
+            f"{label_of(self.setup, key).lower()} " * (key != FILES) + describe_value(value)
             for key, value in self.swept.items()
         ]
         return ", ".join([self.label, *values])
 
+    def is_at(self, point: Mapping[str, Any]) -> bool:
+        """A condition that does not sweep a setting stands at all of its values."""
+        return all(key in point and point[key] == value for key, value in self.swept.items())
+
 
 def changed_setup(setup: Setup, changes: Mapping[str, Any]) -> Setup:
     by_section: dict[str, dict[str, Any]] = {}
+    if isinstance(stimuli := changes.get(FILES), Stimuli):
+        for key in changes:
+            if key.startswith("patterns.") and key != FILES:
+                raise SettingError(key, f"cannot go with the patterns of {stimuli}. Remove it.")
+        setup = replace(setup, patterns=stimuli.part)
+        changes = {key: value for key, value in changes.items() if key != FILES}
     for key, value in changes.items():
         section, _, name = key.partition(".")
         if section not in SECTIONS or not name:
@@ -82,8 +93,8 @@ def applies(setup: Setup, key: str) -> bool:
     """Whether the setting has an effect at some stage of a run."""
     declared = declaration_of(setup, key)
     if declared is None or (shown := presentation(declared)) is None:
-        # A kind always does, and a setting that is in no form never.
-        return key.endswith(".kind")
+        # A kind and files always do, and any other setting that is in no form never.
+        return key.endswith(".kind") or key == FILES
     return any(map(shown.applies_when.holds, setup.stages()))
 
 
@@ -96,7 +107,9 @@ def idle_error(setup: Setup, key: str, where: str) -> SettingError:
 
 
 def value_of(setup: Setup, key: str) -> Any:
-    """None if this setup's parts have no such setting."""
+    """None if this setup's parts have no such setting. Own patterns go by their files' names."""
+    if key == FILES and isinstance(setup.patterns, OwnPatterns):
+        return str(setup.patterns.content)
     section, _, name = key.partition(".")
     return getattr(getattr(setup, section, None), name, None)
 
@@ -108,6 +121,8 @@ def declaration_of(setup: Setup, key: str) -> FieldInfo | None:
 
 
 def label_of(setup: Setup, key: str) -> str:
+    if key == FILES:
+        return "Patterns"
     declared = declaration_of(setup, key)
     return (declared and declared.title) or key.removesuffix(".kind").capitalize()
 

@@ -10,7 +10,7 @@ from forgetlab_engine.disk import read_text
 from forgetlab_engine.errors import ForgetlabError, suggest
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import load_experiment, parse_assignment, table_in
-from forgetlab_engine.experiment.pattern_files import file_entries
+from forgetlab_engine.experiment.pattern_files import file_entries, listed_files
 from forgetlab_engine.settings import Settings, plain_key
 from forgetlab_engine.views import check_views
 from forgetlab_resources import FOLDER, presets
@@ -102,7 +102,11 @@ def _load(name: str, folder: Path) -> Experiment:
 
 def _with_files_beside(value: Any, folder: Path, start: Path | None = None, key: str = "") -> Any:
     """Settings, with the files that they name found from `start` and checked to be in `folder`."""
-    if key == ".patterns.files":
+    if key.endswith(".sweep.patterns.files") and isinstance(swept := listed_files(value), list):
+        return [_with_files_beside(one, folder, start, ".patterns.files") for one in swept]
+    if key.endswith(".patterns.files.path"):
+        return _with_files_beside(value, folder, start, ".patterns.files")[0]["path"]
+    if key.endswith(".patterns.files"):
         value = file_entries(value, start or folder)
         return [_with_files_beside(one, folder, start, ".file") for one in value]
     if key in (".file.path", ".figures.points") and isinstance(value, str | Path):

@@ -9,6 +9,7 @@ from forgetlab_engine import limits
 from forgetlab_engine.arrays import Mask
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.patterns.pattern_set import UNGROUPED, PatternSet
+from forgetlab_engine.patterns.similarity import distinct_resembling, resembling
 from forgetlab_engine.patterns.source import DrawnPatterns, Shape, distinct_bits, lettered
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.settings import When, setting
@@ -66,6 +67,29 @@ class RandomAssociations(DrawnPatterns):
         ge=1,
         le=limits.MAX_UNITS,
     )
+    input_similarity: float = setting(
+        0.0,
+        "Input similarity",
+        "The share of its input that item n of a later list copies from item n of the first. At 0 "
+        "the two are unrelated, and at 1 they are the same.",
+        applies_when=When(
+            "there are several lists, and new inputs are not near old ones",
+            lambda setup: setup.patterns.new_inputs != "near" and len(setup.patterns.lists) > 1,
+        ),
+        ge=0,
+        le=1,
+    )
+    target_similarity: float = setting(
+        0.0,
+        "Target similarity",
+        "The share of its target that item n of a later list copies from item n of the first.",
+        applies_when=When(
+            "there are several lists, with random targets",
+            lambda setup: setup.patterns.targets == "random" and len(setup.patterns.lists) > 1,
+        ),
+        ge=0,
+        le=1,
+    )
 
     def shape(self) -> Shape:
         if sum(self.lists) >= 2**self.inputs:
@@ -88,6 +112,8 @@ class RandomAssociations(DrawnPatterns):
         inputs = distinct_bits(random, count, self.inputs, never_blank=True)
         if self.new_inputs == "near":
             self._move_near_first_list(random, inputs)
+        if self.input_similarity or self.target_similarity:
+            self._liken_to_first_list(random, inputs, targets)
         list_names = lettered(len(self.lists))
         cues = inputs.astype(np.float32)
         return PatternSet(
@@ -102,6 +128,24 @@ class RandomAssociations(DrawnPatterns):
             list_names=list_names,
             groups=np.full(count, UNGROUPED),
         )
+
+    def _liken_to_first_list(
+        self, random: np.random.Generator, inputs: Mask, targets: Mask
+    ) -> None:
+        """An item beyond the length of the first list has no partner, and stays unrelated."""
+        for_inputs, for_targets = random.spawn(2)
+        blank = np.zeros((1, self.inputs), bool)
+        for start, size in zip(np.cumsum(self.lists), self.lists[1:], strict=False):
+            old = np.arange(min(size, self.lists[0]))
+            new = start + old
+            targets[new] = resembling(
+                for_targets, targets[old], targets[new], self.target_similarity
+            )
+            if self.input_similarity and self.new_inputs != "near":
+                others = np.vstack([blank, np.delete(inputs, new, axis=0)])
+                inputs[new] = distinct_resembling(
+                    for_inputs, inputs[old], inputs[new], self.input_similarity, others
+                )
 
     def _move_near_first_list(self, random: np.random.Generator, inputs: Mask) -> None:
         old = self.lists[0]

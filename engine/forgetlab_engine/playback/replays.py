@@ -11,6 +11,7 @@ import numpy as np
 from forgetlab_engine.arrays import by_name
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment, Variant
+from forgetlab_engine.experiment.sweeps import points_of
 from forgetlab_engine.playback.playback import Paused, Playback
 from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.study import Records, Study
@@ -64,13 +65,26 @@ def watching(experiment: Experiment, variant: Variant, run: int, partner: str = 
     other = next((name for name in partners if name in names and name != variant.condition), "")
     pair = [name for name in names if name in (other, variant.condition)]
     chosen = experiment.changed({"watch.conditions": pair, "watch.run": run})
-    if not variant.swept:
+    point = next(
+        point
+        for one, point in zip(
+            experiment.by_condition()[variant.condition],
+            points_of(experiment.sweep_of(variant.condition)),
+            strict=True,
+        )
+        if one.swept == variant.swept
+    )
+    # Watch shows the settings beneath a sweep, so the sweep itself can stay.
+    shared = {key: point.pop(key) for key in chosen.sweep}
+    if point:
+        its_own = chosen.conditions[variant.condition] | point
+        chosen = chosen.changed({"conditions": chosen.conditions | {variant.condition: its_own}})
+    if not shared:
         return chosen
-    # Watch shows the settings beneath the sweep, so the sweep itself can stay.
     with suppress(SettingError):
-        moved = chosen.changed({"sweep": {}, **variant.swept}).changed({"sweep": chosen.sweep})
+        moved = chosen.changed({"sweep": {}, **shared}).changed({"sweep": chosen.sweep})
         if moved.watched()[pair.index(variant.condition)].setup == variant.setup:
             return moved
     # The swept setting belongs to a kind that only the conditions have.
-    conditions = {name: {**chosen.conditions.get(name, {}), **variant.swept} for name in names}
+    conditions = {name: {**chosen.conditions.get(name, {}), **shared} for name in names}
     return chosen.changed({"sweep": {}, "conditions": conditions})

@@ -94,7 +94,7 @@ def _sample(reading: Quantity, claim: Claim, study: Study) -> _Sample:
     fitting = [
         number
         for number, variant in enumerate(study.experiment.variants)
-        if condition in ("", variant.condition) and variant.swept == at
+        if condition in ("", variant.condition) and variant.is_at(at)
     ]
     if len(fitting) != 1:
         raise ForgetlabError(f"'{claim.says}' must name one variant of {claim.preset}.")

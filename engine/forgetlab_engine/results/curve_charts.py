@@ -125,7 +125,7 @@ def curves_chart(
             color, label = curve.track.role, curve.track.label
             if track:
                 swept = f"condition{chosen.index(curve.entry.number)}"
-                color = swept if curve.entry.variant.swept else curve.entry.color
+                color = swept if curve.entry.study.experiment.swept_keys else curve.entry.color
                 label = curve.entry.title
             if banded:
                 bands.append(Band(curve.x, curve.low, curve.high, color))

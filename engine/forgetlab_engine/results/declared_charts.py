@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from forgetlab_engine.charts.chart import Chart, Rule, Table, empty_chart
 from forgetlab_engine.experiment.figure_choice import FigureChoice
-from forgetlab_engine.experiment.variants import describe_value, label_of, value_of
+from forgetlab_engine.experiment.variants import describe_value, label_of
 from forgetlab_engine.results.curve_charts import curves_chart
 from forgetlab_engine.results.estimate_charts import estimates_chart
 from forgetlab_engine.results.estimate_panels import Group
+from forgetlab_engine.results.heat_maps import spans_two_settings
 from forgetlab_engine.results.matrix_chart import matrix_chart
 from forgetlab_engine.results.run_charts import scatter, survival
 from forgetlab_engine.study import Study
@@ -52,13 +53,16 @@ def draw(studies: Studies, figure: FigureChoice) -> Chart:
     """Every chart of a study is made here, whether the experiment declares it or not."""
     every = entries_of(studies)
     pairs = baseline_pairs(every[0].study, figure.minus or None) if figure.differences else []
-    baselines = {variant: every[other] for variant, other in pairs}
+    baselines = {every[place]._replace(baseline=other): every[other] for place, other in pairs}
     entries = [
         entry
-        for entry in every
+        for entry in (baselines if figure.differences else every)
         if (not figure.conditions or entry.variant.condition in figure.conditions)
-        and (not figure.across or value_of(entry.variant.setup, figure.across) is not None)
-        and (not figure.differences or entry.number in baselines)
+        and (
+            not figure.across
+            or entry.is_flat(figure.across)
+            or entry.value(figure.across) is not None
+        )
     ]
     chart = _of_its_kind(studies, figure, entries, baselines)
     panels = list(chart.panels)
@@ -69,7 +73,7 @@ def draw(studies: Studies, figure: FigureChoice) -> Chart:
 
 
 def _of_its_kind(
-    studies: Studies, figure: FigureChoice, entries: Sequence[Entry], baselines: dict[int, Entry]
+    studies: Studies, figure: FigureChoice, entries: Sequence[Entry], baselines: dict[Entry, Entry]
 ) -> Chart:
     found = ([one.study.measure(one.place, name) for one in entries] for name in figure.measures)
     taken = (list(filter(None, measure_of)) for measure_of in found)
@@ -81,7 +85,8 @@ def _of_its_kind(
     if (
         len(measures) < figure.fewest_measures
         or (has_legend and len(groups) > _MOST_SERIES)
-        or (figure.kind == "heatmap" and any(len(one.variant.swept) != 2 for one in entries))
+        or (figure.kind == "heatmap" and not spans_two_settings(entries))
+        or (figure.across and all(entry.is_flat(figure.across) for entry in entries))
         or not any(len(entry.study.runs(entry.place)) for entry in entries)
     ):
         return empty_chart("", why="The finished runs do not fit this figure.")
@@ -109,24 +114,23 @@ def _of_its_kind(
 def _groups(figure: FigureChoice, entries: Sequence[Entry]) -> list[Group]:
     """Variants that differ only in the setting on the x axis; without one, each by itself."""
     if not figure.across:
+        is_swept = any(entry.swept for entry in entries)
         return [
-            Group(e.title, f"condition{n}" if e.variant.swept else e.color, [e])
+            Group(e.title, f"condition{n}" if is_swept else e.color, [e])
             for n, e in enumerate(entries)
         ]
-    if not figure.lines and all(tuple(e.variant.swept) == (figure.across,) for e in entries):
+    if not figure.lines and {key for e in entries for key in e.swept} == {figure.across}:
         firsts = {entry.series: entry for entry in entries}.values()
         return [
             Group(e.label, e.color, [o for o in entries if o.series == e.series]) for e in firsts
         ]
     grouped: dict[str, list[Entry]] = {}
-    for by_condition in (False, True):
+    has_flat = any(entry.is_flat(figure.across) for entry in entries)
+    for by_condition in (has_flat, True):
         grouped = {}
         for entry in entries:
             grouped.setdefault(_group_label(figure, entry, by_condition), []).append(entry)
-        places = [
-            {value_of(e.variant.setup, figure.across) for e in members}
-            for members in grouped.values()
-        ]
+        places = [{e.value(figure.across) for e in members} for members in grouped.values()]
         if sum(map(len, places)) == len(entries):
             break
     return [
@@ -137,9 +141,9 @@ def _groups(figure: FigureChoice, entries: Sequence[Entry]) -> list[Group]:
 
 def _group_label(figure: FigureChoice, entry: Entry, by_condition: bool) -> str:
     setup, parts = entry.variant.setup, [entry.label] * by_condition
-    for key in dict.fromkeys([figure.lines, *entry.variant.swept]):
+    for key in dict.fromkeys([figure.lines, *entry.swept]):
         if key.endswith(".kind") and key != figure.across:
             parts.append(getattr(setup, key.partition(".")[0]).label)
         elif key and key != figure.across:
-            parts.append(f"{label_of(setup, key)}: {describe_value(value_of(setup, key))}")
+            parts.append(f"{label_of(setup, key)}: {describe_value(entry.value(key))}")
     return ", ".join(parts)

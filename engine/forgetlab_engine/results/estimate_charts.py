@@ -8,6 +8,7 @@ import numpy as np
 
 from forgetlab_engine.charts.axes import value_axis
 from forgetlab_engine.charts.chart import (
+    Band,
     Chart,
     Line,
     Marker,
@@ -49,13 +50,13 @@ def estimates_chart(
     figure: FigureChoice,
     measures: Sequence[Measure],
     groups: Sequence[Group],
-    baselines: dict[int, Entry],
+    baselines: dict[Entry, Entry],
     table: Callable[[], Table],
 ) -> Chart:
-    """With `baselines`, which are by the entries' numbers, it shows paired differences."""
+    """With `baselines` for the entries, it shows paired differences."""
 
     def cell(entry: Entry, measure: Measure) -> Cell:
-        base = baselines.get(entry.number)
+        base = baselines.get(entry)
         found = difference_cell(entry, base, measure.name) if base else cell_of(entry, measure.name)
         return found if figure.published else found._replace(published=math.nan)
 
@@ -84,6 +85,8 @@ def estimates_chart(
         ),
         *["Each run is compared with the baseline's run of the same number."] * bool(baselines),
         _HOW_TO_READ.get(figure.kind, f"{_WITH_RUNS}{thinned}."),
+        *["A level line and its band are the mean and interval of a condition that was not swept."]
+        * (figure.kind == "lines" and any(cell.entry.is_flat(figure.across) for cell in cells)),
         f"Each mean is of {runs}.",
         *describe_shortfalls(cells),
     ]
@@ -160,5 +163,5 @@ def _panels(
 
 def _heights(plot: Plot) -> list[np.ndarray]:
     drawn = [layer.y for layer in plot.layers if isinstance(layer, Line | Points)]
-    points = (layer for layer in plot.layers if isinstance(layer, Points))
+    points = (layer for layer in plot.layers if isinstance(layer, Points | Band))
     return drawn + [ends for one in points for ends in (one.low, one.high) if ends is not None]

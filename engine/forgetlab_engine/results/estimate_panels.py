@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from forgetlab_engine.arrays import Floats
-from forgetlab_engine.charts.chart import Axis, Layer, Line, Points
+from forgetlab_engine.charts.chart import Axis, Band, Layer, Line, Points
 from forgetlab_engine.experiment.published import paper_named
-from forgetlab_engine.experiment.variants import describe_value, label_of, value_of
+from forgetlab_engine.experiment.variants import describe_value, label_of
 from forgetlab_engine.results.count_notes import NoteRow
 from forgetlab_engine.study.cells import Cell
 from forgetlab_engine.study.entries import Entry
@@ -46,7 +46,8 @@ def side_by_side(cells: Sequence[Cell]) -> Plot:
     studies = list(dict.fromkeys(cell.entry.study_label for cell in cells))
     groups: dict[tuple[str, str], list[Cell]] = {}
     for cell in cells:
-        groups.setdefault((cell.entry.variant.condition, cell.entry.variant.title), []).append(cell)
+        title = cell.entry._replace(study_label="").title
+        groups.setdefault((cell.entry.variant.condition, title), []).append(cell)
     layers: list[Layer] = []
     rows = [NoteRow(f"condition{n}" if studies[1:] else "ink", []) for n in range(len(studies))]
     for place, group in enumerate(groups.values()):
@@ -70,17 +71,25 @@ def side_by_side(cells: Sequence[Cell]) -> Plot:
 def along_setting(series: Sequence[Series], key: str, theory: Sequence[Series] = ()) -> Plot:
     """A line for each series, and a dashed one for each in `theory`."""
     x, placed, gap = _placed(series, key)
-    pitch, among = min(0.45 / len(series), 0.16) * gap, sum(len(one.cells) for one in series)
+    sloped = [n for n, one in enumerate(series) if not one.cells[0].entry.is_flat(key)]
+    pitch, among = min(0.45 / len(sloped), 0.16) * gap, sum(len(one.cells) for one in series)
     behind: list[Layer] = []
     before: list[Layer] = []
     published: dict[tuple[tuple[float, float], ...], tuple[list[Cell], list[float]]] = {}
     for number, ((label, color, _), row) in enumerate(zip(series, placed, strict=True)):
-        cells, shift = [cell for _, cell in row], (number - (len(series) - 1) / 2) * pitch
-        at = [place + shift for place, _ in row]
-        means = replace(_means(cells, at, color), size=1.0)
-        behind += [_runs(cell, place + shift, 0.8 * pitch, among, color) for place, cell in row]
-        before += [Line(means.x, means.y, color, label, width=1.3), means]
-        before += _medians(cells, at, color)
+        cells, shift = [cell for _, cell in row], 0.0
+        if number in sloped:
+            shift = (sloped.index(number) - (len(sloped) - 1) / 2) * pitch
+            at = [place + shift for place, _ in row]
+            means = replace(_means(cells, at, color), size=1.0)
+            behind += [_runs(cell, to + shift, 0.8 * pitch, among, color) for to, cell in row]
+            before += [Line(means.x, means.y, color, label, width=1.3), means]
+            before += _medians(cells, at, color)
+        else:
+            ends = np.array(x.limits)
+            mean, low, high = (np.full(2, value) for value in cells[0].estimate[:3])
+            behind.insert(0, Band(ends, low, high, color))
+            before.append(Line(ends, mean, color, label, width=1.3))
         known = [(place, cell) for place, cell in row if not math.isnan(cell.published)]
         # Published values sit on their own series, and midway if several share them.
         points = tuple((place, cell.published) for place, cell in known)
@@ -136,9 +145,13 @@ def over_measures(series: Sequence[Series], names: Sequence[str], *, joined: boo
 def _placed(
     series: Sequence[Series], key: str
 ) -> tuple[Axis, list[list[tuple[float, Cell]]], float]:
-    """The axis for a setting, each series' cells in order along it, and the usual gap."""
-    setups = [cell.entry.variant.setup for one in series for cell in one.cells]
-    values, label = in_order(value_of(setup, key) for setup in setups), label_of(setups[0], key)
+    """The axis for a setting, each series' cells in order along it, and the usual gap.
+
+    A condition that does not sweep the setting stands at every place.
+    """
+    entries = [c.entry for one in series for c in one.cells if not c.entry.is_flat(key)]
+    values = in_order(entry.value(key) for entry in entries)
+    label = label_of(entries[0].variant.setup, key)
     steps = np.arange(len(values), dtype=float)
     if all(map(_is_number, values)):
         steps = np.array(values, float)
@@ -149,7 +162,11 @@ def _placed(
     ticks = tuple((place, _tick(value)) for value, place in place_of.items())
     placed = [
         sorted(
-            ((place_of[value_of(cell.entry.variant.setup, key)], cell) for cell in one.cells),
+            (
+                (place_of[value], cell)
+                for cell in one.cells
+                for value in (values if cell.entry.is_flat(key) else [cell.entry.value(key)])
+            ),
             key=lambda pair: pair[0],
         )
         for one in series

@@ -1,8 +1,9 @@
 """Means over two swept settings, as a heat map for each condition."""
 
 import math
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterable, Sequence
+from itertools import groupby, product
+from typing import Any
 
 import numpy as np
 
@@ -11,17 +12,27 @@ from forgetlab_engine.experiment.variants import describe_value, label_of
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.results.estimate_panels import in_order
 from forgetlab_engine.study.cells import Cell, unmet
+from forgetlab_engine.study.entries import Entry
 from forgetlab_engine.study.shortfalls import FINISHED
 
 _MOST_NUMBERS_ACROSS = 14
 
 
+def spans_two_settings(entries: Sequence[Entry]) -> bool:
+    """Whether some of these sweep the same two settings, and the rest no others."""
+    keys = {key for entry in entries for key in entry.swept}
+    return len(keys) == 2 and any(len(entry.swept) == 2 for entry in entries)
+
+
 def heat_maps(cells: Sequence[Cell], measure: Measure, label: str) -> list[Panel]:
-    keys, signed = list(cells[0].entry.variant.swept), cells[0].baseline is not None
-    across, up = (in_order(cell.entry.variant.swept[key] for cell in cells) for key in keys)
+    """A condition is level along a setting that it does not sweep."""
+    widest = max((cell.entry for cell in cells), key=lambda entry: len(entry.swept))
+    keys, signed = list(widest.swept), cells[0].baseline is not None
+    points = [cell.entry.swept for cell in cells]
+    across, up = (in_order(point[key] for point in points if key in point) for key in keys)
     x, y = (
         Axis(
-            label_of(cells[0].entry.variant.setup, key),
+            label_of(widest.variant.setup, key),
             (-0.5, len(values) - 0.5),
             tuple((float(place), describe_value(value)) for place, value in enumerate(values)),
         )
@@ -40,9 +51,8 @@ def heat_maps(cells: Sequence[Cell], measure: Measure, label: str) -> list[Panel
     panels = []
     for grid_cells in series:
         grid, marks = np.full((len(up), len(across)), np.nan), list[Layer]()
-        for cell in grid_cells:
-            swept = cell.entry.variant.swept
-            column, row = across.index(swept[keys[0]]), up.index(swept[keys[1]])
+        placed = [(cell, at) for cell in grid_cells for at in _places(cell, keys, across, up)]
+        for cell, (column, row) in placed:
             mean = grid[row, column] = scale * cell.estimate.mean
             depth = abs(mean) / high if signed else (mean - low) / (high - low)
             color = "paper" if depth > (0.7 if signed else 0.5) else "ink"
@@ -56,6 +66,11 @@ def heat_maps(cells: Sequence[Cell], measure: Measure, label: str) -> list[Panel
             Panel(grid_cells[0].entry.label, x, y, [image, *marks, *_key(grid_cells, numbered)])
         )
     return panels
+
+
+def _places(cell: Cell, keys: list[str], *axes: list[Any]) -> Iterable[tuple[int, ...]]:
+    swept, pairs = cell.entry.swept, zip(keys, axes, strict=True)
+    return product(*([on.index(swept[k])] if k in swept else range(len(on)) for k, on in pairs))
 
 
 def _cell_text(cell: Cell, measure: Measure) -> str:

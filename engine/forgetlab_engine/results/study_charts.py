@@ -11,6 +11,7 @@ from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.measures.transfer import AVERAGE_ACCURACY
 from forgetlab_engine.results.curve_charts import curves_chart
 from forgetlab_engine.results.declared_charts import declared_charts, draw, undrawn_charts
+from forgetlab_engine.results.heat_maps import spans_two_settings
 from forgetlab_engine.results.matrix_chart import matrix_chart
 from forgetlab_engine.study import Study
 from forgetlab_engine.study.entries import LabelledStudy as LabelledStudy
@@ -19,6 +20,7 @@ from forgetlab_engine.study.entries import (
     baseline_pairs,
     entries_of,
     find_measure,
+    labelled,
     leading_measures,
 )
 
@@ -84,13 +86,11 @@ def survival_chart(studies: Studies, measure: str) -> Chart:
 
 def _layout(studies: Studies) -> dict[str, str]:
     """Studies that sweep different settings are compared variant by variant."""
-    sweeps = {tuple(entry.variant.swept) for entry in entries_of(studies)}
+    sweeps = {tuple(study.experiment.swept_keys) for _, study in labelled(studies)}
     keys = sweeps.pop() if len(sweeps) == 1 else ()
-    return (
-        {"kind": "lines", "across": keys[0]}
-        if len(keys) == 1
-        else {"kind": "heatmap" if keys else "grouped"}
-    )
+    if len(keys) == 1:
+        return {"kind": "lines", "across": keys[0]}
+    return {"kind": "heatmap" if keys and spans_two_settings(entries_of(studies)) else "grouped"}
 
 
 def _drawn(studies: Studies, name: str, measures: list[str], **keys: Any) -> Chart:

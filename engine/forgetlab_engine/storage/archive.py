@@ -18,6 +18,7 @@ from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import RESULT_SUFFIX, load_experiment
 from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.repairs import NO_REPAIRS, Repairs
+from forgetlab_engine.experiment.varied_patterns import Stimuli, with_each_files
 from forgetlab_engine.playback.playback import Paused
 from forgetlab_engine.settings import plain_key
 from forgetlab_engine.storage import format_1
@@ -76,8 +77,8 @@ def open_target(target: str | Path, repairs: Repairs = NO_REPAIRS) -> SavedResul
 
 def save_result(result: SavedResult, path: Path) -> None:
     experiments = [result.experiment, *(study.experiment for _, study in result.studies)]
-    sources = [experiment.patterns for experiment in experiments]
-    own = {source.digest: source for source in sources if isinstance(source, OwnPatterns)}
+    sources = [source for experiment in experiments for source in experiment.sources]
+    own = {source.digest: source for source in sources[::-1] if isinstance(source, OwnPatterns)}
     with replacing(path) as file, Bundle.writing(file) as archive:
         store = archive.store
         manifest = {
@@ -165,7 +166,10 @@ def _result_from(manifest: dict[str, Any], fetch: Fetch) -> SavedResult:
         # The patterns come from this file, which must never make us read another.
         if {"digest", "files"} & set(map(plain_key, table["patterns"])):
             table = table | {"patterns": sources[table["patterns"]["digest"]]}
-        return Experiment.parse(table)
+        return Experiment.parse(with_each_files(table, stimuli_from))
+
+    def stimuli_from(entries: list[dict[str, str]]) -> Stimuli:
+        return Stimuli(sources[entries[0]["digest"]], str(entries[0]["label"]))
 
     is_first = manifest["format"] == 1
     studies = [

@@ -40,7 +40,7 @@ _LONGEST_HEADER = 100_000
 
 def files_read(experiment: Experiment, target: str | Path | None = None) -> list[Path]:
     """Its pattern files, the `target` that it was loaded from, and the points that that names."""
-    paths = [path for one in experiment.variants for path in one.setup.patterns.files_read()]
+    paths = [path for source in experiment.sources for path in source.files_read()]
     if target is not None and (path := Path(target).absolute()).is_file():
         paths += [
             path,

@@ -1,11 +1,13 @@
 """The variants of one or several studies, as charts and tables list and compare them."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
 
 from forgetlab_engine.errors import ForgetlabError, suggest
 from forgetlab_engine.experiment import Variant
 from forgetlab_engine.experiment.published import paper_named
+from forgetlab_engine.experiment.variants import value_of
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.measures.overlap import OVERLAP
 from forgetlab_engine.study import Study
@@ -20,17 +22,35 @@ Studies: TypeAlias = Study | Sequence[LabelledStudy]
 
 
 class Entry(NamedTuple):
-    """One variant on show. `number` and `series` count variants and conditions over all studies."""
+    """One variant on show. `number` and `series` count variants and conditions over all studies.
+
+    In a paired difference, `baseline` is the place of the variant that is taken from it.
+    """
 
     study: Study
     study_label: str
     place: int
     number: int
     series: int
+    baseline: int | None = None
 
     @property
     def variant(self) -> Variant:
         return self.study.experiment.variants[self.place]
+
+    @property
+    def swept(self) -> dict[str, Any]:
+        """A difference also varies with whatever its baseline sweeps."""
+        places = [place for place in (self.baseline, self.place) if place is not None]
+        variants = self.study.experiment.variants
+        return {key: value for place in places for key, value in variants[place].swept.items()}
+
+    def value(self, key: str) -> Any:
+        return self.swept.get(key, value_of(self.variant.setup, key))
+
+    def is_flat(self, key: str) -> bool:
+        """Whether only other conditions sweep this setting."""
+        return key not in self.swept and key in self.study.experiment.swept_keys
 
     @property
     def label(self) -> str:
@@ -38,7 +58,9 @@ class Entry(NamedTuple):
 
     @property
     def title(self) -> str:
-        return ": ".join(filter(None, [self.study_label, self.variant.title]))
+        variant = self.variant
+        title = variant.title if self.baseline is None else replace(variant, swept=self.swept).title
+        return ": ".join(filter(None, [self.study_label, title]))
 
     @property
     def color(self) -> str:
@@ -84,15 +106,28 @@ def baseline_pairs(study: Study, baseline: str | None = None) -> list[tuple[int,
     """Each variant with the baseline condition's at the same point of the sweep.
 
     The baseline is by default the first condition. If there is no other, its first swept values
-    are the baseline for the rest.
+    are the baseline for the rest. A condition that lacks a sweep meets all of its points.
     """
     names, count = study.experiment.condition_names, len(study.experiment.variants)
     if baseline is not None:
         study.experiment.check_condition("baseline", baseline)
     if len(names) == 1:
         return [(variant, 0) for variant in range(1, count)]
-    points, chosen = count // len(names), names.index(baseline or names[0])
-    return [(n, chosen * points + n % points) for n in range(count) if n // points != chosen]
+    variants, chosen = study.experiment.variants, baseline or names[0]
+    bases = [n for n in range(count) if variants[n].condition == chosen]
+    at_point: dict[tuple[str, ...], dict[tuple[Any, ...], list[int]]] = {}
+    pairs = []
+    for number, variant in enumerate(variants):
+        keys = tuple(key for key in variant.swept if key in variants[bases[0]].swept)
+        if keys not in at_point:
+            at_point[keys] = {}
+            for base in bases:
+                point = tuple(map(variants[base].swept.get, keys))
+                at_point[keys].setdefault(point, []).append(base)
+        if variant.condition != chosen:
+            met = at_point[keys].get(tuple(map(variant.swept.get, keys)), [])
+            pairs += [(number, base) for base in met]
+    return pairs
 
 
 def leading_measures(study: Study) -> list[Measure]:

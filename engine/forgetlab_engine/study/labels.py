@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.identity import identity
+from forgetlab_engine.experiment.sweeps import own_sweep
 from forgetlab_engine.experiment.variants import SECTIONS, describe_value, label_of
 from forgetlab_engine.wording import capitalised, first_few
 
@@ -19,6 +20,11 @@ def label_for(experiment: Experiment, earlier: Sequence[Experiment]) -> str:
     return capitalised(first_few(found))
 
 
+def _sweeps(experiment: Experiment) -> list[object]:
+    own = {name: own_sweep(keys) for name, keys in experiment.conditions.items()}
+    return [experiment.sweep, {name: sweep for name, sweep in own.items() if sweep}]
+
+
 def _differences(ours: Experiment, theirs: Experiment) -> list[str]:
     found, setup = [], ours.variants[0].setup
     for section in SECTIONS:
@@ -31,8 +37,8 @@ def _differences(ours: Experiment, theirs: Experiment) -> list[str]:
             for name, value in part
             if value != getattr(other, name) and f"{section}.{name}" not in ours.sweep
         ]
-    if ours.sweep != theirs.sweep:
-        swept = " and ".join(label_of(setup, key).lower() for key in ours.sweep)
+    if _sweeps(ours) != _sweeps(theirs):
+        swept = " and ".join(label_of(setup, key).lower() for key in ours.swept_keys)
         found.append(f"{swept} swept" if swept else "no sweep")
     if ours.seed != theirs.seed:
         found.append(f"seed {ours.seed}")

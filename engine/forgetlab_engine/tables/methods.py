@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment import Experiment, Variant
 from forgetlab_engine.experiment.variants import (
     SECTIONS,
     applies,
@@ -13,6 +13,7 @@ from forgetlab_engine.experiment.variants import (
     setting_keys,
     value_of,
 )
+from forgetlab_engine.experiment.varied_patterns import FILES
 from forgetlab_engine.settings import presentation
 from forgetlab_engine.simulation import Setup
 from forgetlab_engine.study import Study
@@ -33,15 +34,21 @@ def methods_paragraph(study: Study) -> str:
         if shared := [key for key in keys if key not in (*own_keys, *experiment.sweep)]:
             sentences.append(f"{section.capitalize()}: {_settings(setup, shared)}.")
     if len(experiment.conditions) > 1:
-        firsts = variants[:: len(variants) // len(experiment.conditions)]
         described = [
-            f"“{one.label}” ({_settings(one.setup, _own(one.setup, own_keys)) or 'as above'})"
-            for one in firsts
+            f"“{one.label}” ({_settings(one.setup, _own(one, own_keys)) or 'as above'})"
+            for one, *_ in experiment.by_condition().values()
         ]
         sentences.append(f"The conditions were {', '.join(described)}.")
     for key in experiment.sweep:
         values = dict.fromkeys(_value(one.setup, key) for one in variants)
         sentences.append(f"{label_of(setup, key)} took the values {', '.join(values)}.")
+    for its in experiment.by_condition().values():
+        for key in (key for key in its[0].swept if key not in experiment.sweep):
+            values = dict.fromkeys(_value(one.setup, key) for one in its)
+            sentences.append(
+                f"In “{its[0].label}”, {uncapitalised(label_of(its[0].setup, key))} took the "
+                f"values {', '.join(values)}."
+            )
     sentences += experiment.notes
     for act in experiment.interventions:
         given = act.model_dump(mode="json", exclude_defaults=True)
@@ -49,7 +56,9 @@ def methods_paragraph(study: Study) -> str:
         sentences.append(f"Every run had an intervention ({'; '.join(parts)}).")
     runs = describe_runs(len(study.runs(n)) + study.failed(n) for n in range(len(variants)))
     each = " at each point of the sweep" if experiment.sweep else ""
-    drawn = "" if experiment.patterns.from_user else "patterns and "
+    if experiment.swept_keys != list(experiment.sweep):
+        each = " at each point of its sweep, if it had one"
+    drawn = "" if any(one.setup.patterns.from_user for one in variants) else "patterns and "
     sentences.append(
         f"Each condition had {runs}{each}, from seed {experiment.seed}. Runs of the same number "
         f"drew their {drawn}initial weights from the same random streams in every condition, "
@@ -73,6 +82,8 @@ def _differing_keys(experiment: Experiment) -> list[str]:
         {key: value_of(one.setup, key) for key in _keys_in_effect(one.setup)}
         for one in experiment.variants
     ]
+    for values, one in zip(every, experiment.variants, strict=True):
+        values["patterns.kind"] = one.setup.patterns.kind, one.setup.patterns.digest
     keys = dict.fromkeys(key for values in every for key in values)
     return [
         key
@@ -81,8 +92,9 @@ def _differing_keys(experiment: Experiment) -> list[str]:
     ]
 
 
-def _own(setup: Setup, differing: list[str]) -> list[str]:
-    return [key for key in _keys_in_effect(setup) if key in differing]
+def _own(variant: Variant, differing: list[str]) -> list[str]:
+    swept = {"patterns.kind" if key == FILES else key for key in variant.swept}
+    return [key for key in _keys_in_effect(variant.setup) if key in differing and key not in swept]
 
 
 def _settings(setup: Setup, keys: Iterable[str]) -> str:
@@ -94,6 +106,8 @@ def _settings(setup: Setup, keys: Iterable[str]) -> str:
 
 
 def _value(setup: Setup, key: str) -> str:
+    if key == FILES:
+        return f"“{setup.patterns.describe()}”"
     if key.endswith(".kind"):
         return str(getattr(setup, key.removesuffix(".kind")).describe())
     declared, value = declaration_of(setup, key), value_of(setup, key)

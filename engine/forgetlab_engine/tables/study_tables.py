@@ -100,7 +100,7 @@ def curves_table(study: Study) -> Table:
         ]
 
     names = ("run", "phase", "step", "measure", "value")
-    return _streamed(study, list(study.experiment.sweep), names, "curves", columns)
+    return _streamed(study, study.experiment.swept_keys, names, "curves", columns)
 
 
 def items_table(study: Study) -> Table:
@@ -121,7 +121,7 @@ def items_table(study: Study) -> Table:
         ]
 
     names = ("run", "phase", "item", "set", "group", "error", "correct")
-    return _streamed(study, list(study.experiment.sweep), names, "errors", columns)
+    return _streamed(study, study.experiment.swept_keys, names, "errors", columns)
 
 
 def _streamed(

@@ -31,7 +31,7 @@ def ask_pattern_files(parent: QWidget) -> list[Path]:
 
 
 class ImportDialog(TableDialog):
-    def __init__(self, window: QWidget, experiment: Experiment) -> None:
+    def __init__(self, window: QWidget, experiment: Experiment, condition: str = "") -> None:
         super().__init__(window, "Import patterns")
         self._window = window
         self.sources: list[ImportSource] = []
@@ -40,7 +40,7 @@ class ImportDialog(TableDialog):
         self.tabs.setAccessibleName("Files")
         self.more = IconButton("plus", "Add files, each as another list", "Add files…")
         self.options, self.preview = OptionsRow(), Preview()
-        self.verdict = ImportSummary(window, experiment, "Import")
+        self.verdict = ImportSummary(window, experiment, "Import", condition)
         top, layout = QHBoxLayout(), QVBoxLayout(self)
         top.addWidget(self.tabs)
         top.addWidget(self.more)

@@ -64,10 +64,14 @@ class Importer(QObject):
             self._dialog().add_files(patterns)
 
     def _ask_and_import(self) -> None:
+        self.import_for("")
+
+    def import_for(self, condition: str) -> None:
+        """For one condition or, with none, for the whole experiment."""
         from forgetlab.window.importing.dialog import ask_pattern_files
 
         if paths := ask_pattern_files(self._window):
-            self._dialog().add_files(paths)
+            self._dialog(condition).add_files(paths)
 
     def _paste(self) -> None:
         from forgetlab.window.importing.sources import ImportSource
@@ -85,10 +89,10 @@ class Importer(QObject):
         self._player.pause()
         return self._document.experiment
 
-    def _dialog(self) -> "ImportDialog":
+    def _dialog(self, condition: str = "") -> "ImportDialog":
         from forgetlab.window.importing.dialog import ImportDialog
 
-        dialog = ImportDialog(self._window, self._begin())
+        dialog = ImportDialog(self._window, self._begin(), condition)
         dialog.verdict.confirmed.connect(lambda fitted: self._take(fitted, "Import patterns"))
         dialog.open()
         return dialog

@@ -39,9 +39,11 @@ class ImportSummary(QWidget):
     confirmed = Signal(object)
     cancelled = Signal()
 
-    def __init__(self, owner: QWidget, experiment: Experiment, verb: str) -> None:
+    def __init__(
+        self, owner: QWidget, experiment: Experiment, verb: str, condition: str = ""
+    ) -> None:
         super().__init__()
-        self._owner, self._experiment = owner, experiment
+        self._owner, self._experiment, self._condition = owner, experiment, condition
         self.proposal: Proposal | None = None
         self._wishes, self._origin, self._is_wanted = Wishes(), "", False
         self._choices: Choices | None = None
@@ -125,7 +127,14 @@ class ImportSummary(QWidget):
         wishes, origin = self._wishes, self._origin
 
         def work(job: Job) -> Proposal:
-            return propose(experiment, choices(job.should_stop), wishes, origin, job.should_stop)
+            return propose(
+                experiment,
+                choices(job.should_stop),
+                wishes,
+                origin,
+                job.should_stop,
+                self._condition,
+            )
 
         self._job = Job(self._owner, work, self._show, self.show_problem)
 

@@ -31,7 +31,7 @@ def with_added(experiment: Experiment, copy_of: str | None = None) -> Experiment
     name, label = f"condition-{number}", f"Condition {number}"
     overrides: dict[str, Any] = {}
     if copy_of in experiment.conditions:
-        overrides = experiment.overrides(copy_of)
+        overrides = _unlabelled(experiment, copy_of)
         copies = (f"{known[copy_of]}, copy{f' {n}' if n > 1 else ''}" for n in count(1))
         label = next(copy for copy in copies if copy not in known.values())
     added = {**conditions, name: {"label": label, **overrides}}
@@ -63,8 +63,12 @@ def with_label(experiment: Experiment, name: str, typed: str) -> Experiment:
     label = typed.strip()
     if any(label == taken for other, taken in labels(experiment).items() if other != name):
         raise SettingError("", "Another condition has this label. Choose a different one.")
-    table = ({"label": label} if label else {}) | experiment.overrides(name)
+    table = ({"label": label} if label else {}) | _unlabelled(experiment, name)
     return experiment.changed({"conditions": {**experiment.conditions, name: table}})
+
+
+def _unlabelled(experiment: Experiment, name: str) -> dict[str, Any]:
+    return {key: value for key, value in experiment.conditions[name].items() if key != "label"}
 
 
 def _with(experiment: Experiment, conditions: dict[str, Any], shown: Iterable[str]) -> Experiment:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QListWidgetItem, QMenu, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QListWidgetItem, QMenu, QWidget
 
 from forgetlab.window.panels import condition_edits as edits
 from forgetlab.window.panels.draft import INHERIT, Draft, Place
@@ -17,6 +17,8 @@ from forgetlab.window.widgets.text import menu_text, tooltip
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.variants import SECTIONS
+from forgetlab_engine.experiment.varied_patterns import FILES
+from forgetlab_engine.patterns import PATTERN_SOURCES
 from forgetlab_engine.settings import Settings, setting
 
 _MOST_ROWS = 9
@@ -71,11 +73,12 @@ class ConditionsEditor(QWidget):
     """Edits a Draft, and then emits `touched` for its owner to settle and show it.
 
     The signal carries a few words for Undo if the list itself was changed. `rearranged` says that
-    controls have come or gone.
+    controls have come or gone, and `patterns_wanted` names a condition to import patterns for.
     """
 
     touched = Signal(str)
     rearranged = Signal()
+    patterns_wanted = Signal(str)
 
     def __init__(self, draft: Draft) -> None:
         super().__init__()
@@ -95,11 +98,21 @@ class ConditionsEditor(QWidget):
         self.overrides = _OverrideList(folded=False)
         self.override_button = IconButton("plus", "Override a setting", "Override a setting")
         self.override_menu = QMenu(self)
-        for widget in (self.naming, self.overrides, self.override_button):
+        self.patterns, self.patterns_note = QWidget(), Note()
+        self.drop_patterns = IconButton("close", "Use the experiment's patterns again")
+        line = QHBoxLayout(self.patterns)
+        line.setContentsMargins(0, 0, 0, 0)
+        line.addWidget(self.patterns_note, 1)
+        line.addWidget(self.drop_patterns)
+        self.patterns_button = IconButton(
+            "file-outline", "Import patterns for this condition alone", "Its own patterns…"
+        )
+        buttons = self.override_button, self.patterns_button
+        for widget in (self.naming, self.patterns, self.overrides, *buttons):
             self.fold.inside.addWidget(widget)
         layout = column(self, 2)
-        buttons = (self.add_button, self.duplicate_button, self.remove_button)
-        layout.addLayout(heading("Conditions", *buttons))
+        tools = (self.add_button, self.duplicate_button, self.remove_button)
+        layout.addLayout(heading("Conditions", *tools))
         for part in (Note("Watch shows the ticked ones.", "muted"), self.list, self.message):
             layout.addWidget(part)
         layout.addWidget(self.fold)
@@ -116,6 +129,8 @@ class ConditionsEditor(QWidget):
         self.overrides.edited.connect(self._override)
         self.overrides.reverted.connect(self._revert)
         self.override_button.clicked.connect(self._offer_overrides)
+        self.patterns_button.clicked.connect(lambda: self.patterns_wanted.emit(self.selected))
+        self.drop_patterns.clicked.connect(lambda: self._override(FILES, INHERIT))
         self.override_menu.triggered.connect(self._add_override)
 
     def forget_refusals(self) -> None:
@@ -174,6 +189,9 @@ class ConditionsEditor(QWidget):
         self.naming.show_states(
             {"label": FieldState(label), "name": FieldState(name)} | self._refused
         )
+        stimuli = draft.experiment.overrides(name).get(FILES)
+        self.patterns.setVisible(bool(stimuli))
+        self.patterns_note.say(stimuli.part.describe() if stimuli else "")
         fields = draft.override_rows(name)
         if self.overrides.set_fields(fields):
             self.rearranged.emit()
@@ -232,6 +250,11 @@ class ConditionsEditor(QWidget):
         self.refresh()
 
     def _override(self, key: str, value: Any) -> None:
+        if key == "patterns.kind" and value is not INHERIT and PATTERN_SOURCES[value].from_user:
+            # The kind changes only once there are patterns to show for it.
+            self.refresh()
+            self.patterns_wanted.emit(self.selected)
+            return
         self._draft.pending.put(Place(key, self.selected), value)
         self.touched.emit("")
 
@@ -244,7 +267,7 @@ class ConditionsEditor(QWidget):
         for old in menu.findChildren(QMenu):
             old.deleteLater()
         menu.clear()
-        taken = {*draft.overrides(self.selected), *draft.experiment.sweep}
+        taken = {*draft.overrides(self.selected), *draft.experiment.sweep_of(self.selected)}
         for section in SECTIONS:
             submenu = menu.addMenu(section.capitalize())
             for key, declared in draft.fields(section, self.selected).items():
@@ -258,6 +281,8 @@ class ConditionsEditor(QWidget):
 
     def _add_override(self, action: QAction) -> None:
         key = action.data()
-        self._override(key, self._draft.state(Place(key, self.selected)).value)
+        place = Place(key, self.selected)
+        self._draft.pending.put(place, self._draft.state(place).value)
+        self.touched.emit("")
         if row := self.overrides.unfold_to(key):
             row.control.setFocus()

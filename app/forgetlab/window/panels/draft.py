@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from pydantic.fields import FieldInfo
 
@@ -14,6 +14,7 @@ from forgetlab.window.panels.row import FieldState
 from forgetlab_engine.errors import SettingError, UnknownSetting
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.variants import REGISTRIES, SECTIONS, value_of
+from forgetlab_engine.experiment.varied_patterns import FILES, OWN_SWEEP
 from forgetlab_engine.settings import Settings, setting
 from forgetlab_engine.wording import capitalised
 
@@ -55,7 +56,10 @@ def _edited_condition(
             inherited = edits.get(Place(key), getattr(experiment, section).kind)
             kind = registry[inherited if its_edits[key] is INHERIT else its_edits[key]]
             known = {key, *(f"{section}.{field}" for field in kind.model_fields)}
-            table |= {k: INHERIT for k in table if k.startswith(f"{section}.") and k not in known}
+            own = {k: k.removeprefix(OWN_SWEEP) for k in table}
+            table |= {
+                k: INHERIT for k in own if own[k].startswith(f"{section}.") and own[k] not in known
+            }
     return {key: value for key, value in table.items() if value is not INHERIT}
 
 
@@ -98,7 +102,7 @@ class Draft:
 
     def overrides(self, condition: str) -> dict[str, Any]:
         table = _edited_condition(self.experiment, condition, self.pending.edits)
-        return {key: value for key, value in table.items() if key != "label"}
+        return {key: value for key, value in table.items() if key.partition(".")[0] in SECTIONS}
 
     def override_rows(self, condition: str) -> dict[str, FieldInfo]:
         """What a condition's editor shows. A refused removal keeps its row, for its message."""
@@ -113,6 +117,8 @@ class Draft:
         """A section's settings, as the kind that is chosen, even if that choice waits."""
         part: Settings = getattr(self.experiment, section)
         key = f"{section}.kind"
+        if section == "patterns" and (stimuli := self._own(condition).get(FILES)):
+            return cast(Settings, stimuli.part)
         for kind in (self.pending.edits.get(Place(key)), self._own(condition).get(key)):
             if kind is not None:
                 try:
@@ -186,7 +192,7 @@ class Draft:
     def label(self, place: Place) -> str:
         """Empty for a key that is no setting."""
         declared = self.declaration(place)
-        return (declared and declared.title) or ""
+        return (declared and declared.title) or "Patterns" * (place.key == FILES)
 
     def words_for(self, places: list[Place]) -> str:
         """What Undo calls these edits. A new kind speaks for the edits that came with it."""

@@ -99,7 +99,11 @@ def _work_in(experiment: Experiment) -> set[str]:
         *experiment.interventions,
         *experiment.figures,
         *experiment.conditions,
-        *experiment.sweep.items(),
-        experiment.patterns.digest,
+        *(
+            pair
+            for name in experiment.condition_names
+            for pair in experiment.sweep_of(name).items()
+        ),
+        *(source.digest for source in experiment.sources),
     ]
     return {repr(one) for one in made if one}

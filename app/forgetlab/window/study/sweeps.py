@@ -2,7 +2,7 @@
 
 import re
 from fractions import Fraction
-from typing import Any, get_origin
+from typing import Any, NamedTuple, get_origin
 
 from pydantic.fields import FieldInfo
 
@@ -16,31 +16,68 @@ from forgetlab.window.panels.values import (
 from forgetlab_engine import limits
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.sweeps import own_sweep
 from forgetlab_engine.experiment.variants import (
     declaration_of,
     describe_value,
     setting_keys,
     value_of,
 )
+from forgetlab_engine.experiment.varied_patterns import FILES, OWN_SWEEP
 
 _RANGE = re.compile(
     r"(.+?)\s*(?:\bto\b|\.{2,3}|…|–|:|(?<=\d)\s*-(?=\d)(?<!\s-))\s*(.+?)(?:\s*(?:by|step)\s*(.+))?"
 )
 
 
-def sweepable(experiment: Experiment) -> dict[str, FieldInfo | None]:
-    """Settings that every condition has, none overrides and some uses, and any already swept."""
-    variants = experiment.variants
-    setups = [one.setup for one in variants[:: len(variants) // len(experiment.condition_names)]]
+class Swept(NamedTuple):
+    """One swept setting. With no `condition`, all conditions share it."""
+
+    key: str = ""
+    values: Any = ()
+    condition: str = ""
+
+
+def swept_in(experiment: Experiment) -> list[Swept]:
+    sweeps = {"": experiment.sweep} | {n: own_sweep(k) for n, k in experiment.conditions.items()}
+    return [Swept(*pair, name) for name, sweep in sweeps.items() for pair in sweep.items()]
+
+
+def sweeping(experiment: Experiment, swept: list[Swept]) -> dict[str, Any]:
+    """The changes that make these the experiment's sweeps."""
+    conditions = {
+        name: {key: value for key, value in keys.items() if not key.startswith(OWN_SWEEP)}
+        | {OWN_SWEEP + one.key: one.values for one in swept if one.condition == name}
+        for name, keys in experiment.conditions.items()
+    }
+    shared = {one.key: one.values for one in swept if not one.condition}
+    return {"sweep": shared, "conditions": conditions}
+
+
+def sweepable(experiment: Experiment, condition: str = "") -> dict[str, FieldInfo | None]:
+    """Settings that every condition has, none overrides and some uses, and any already swept.
+
+    For one condition, they are all that it uses.
+    """
+    by_condition = experiment.by_condition().items()
+    setups = [first.setup for name, (first, *_) in by_condition if condition in ("", name)]
     shared = set.intersection(*(set(setting_keys(setup)) for setup in setups))
-    free = (k for k in setting_keys(setups[0]) if k in shared and not experiment.overriding(k))
-    keys = filter(experiment.applies, free)
-    return {key: declaration_of(setups[0], key) for key in [*keys, *experiment.sweep]}
+    keys = [
+        key
+        for key in [FILES, *setting_keys(setups[0])]
+        if key in shared | {FILES}
+        and (condition or not experiment.overriding(key))
+        and experiment.applies(key, condition)
+    ]
+    return {key: declaration_of(setups[0], key) for key in [*keys, *experiment.sweep_of(condition)]}
 
 
-def first_values(experiment: Experiment, key: str, declared: FieldInfo) -> list[list[Any]]:
+def first_values(
+    experiment: Experiment, key: str, declared: FieldInfo, condition: str = ""
+) -> list[list[Any]]:
     """Values to start from, the most interesting first. The last is always allowed."""
-    value = value_of(experiment.variants[0].setup, key)
+    first = next(one for one in experiment.variants if condition in ("", one.condition))
+    value = value_of(first.setup, key)
     if declared.annotation is bool:
         return [[False, True], [value]]
     if not is_number(declared):
