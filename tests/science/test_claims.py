@@ -15,6 +15,8 @@ SOURCES = {source.paper: source for source in load_sources()}
     [
         ("french-1991", "french-1991", ["k0", "k1", "k2"], 30, "active", 2),
         ("french-1991", "french-generalisation", ["k0", "k4"], 20, "generalisation", 1),
+        ("french-1991", "french-readings", ["ours"], 40, "our reading", 1),
+        ("osgood-1949", "osgood", ["main"], 20, "more similar", 5),
         ("gray-wiles-1996", "gray-wiles-small-batch", ["recency-8"], 10, "", 3),
         ("gray-wiles-1996", "gray-wiles-neighbours", ["recency-108"], 8, "", 1),
         ("gray-wiles-1996", "gray-wiles-a-b", ["regular", "quasi-regular"], 20, "of 50", 2),

@@ -84,7 +84,7 @@ def with_patterns_read(typed: Mapping[str, Any]) -> dict[str, Any]:
     spelt = {name: name for name in ("patterns", "conditions", "sweep")}
     spelt |= {plain_key(key): key for key in table}
     conditions, sweep = (table.get(spelt[name], {}) for name in ("conditions", "sweep"))
-    tables = [sweep, *conditions.values()] if isinstance(conditions, Mapping) else [None]
+    tables = [sweep, *conditions.values()] if isinstance(conditions, Mapping) else [conditions]
     if not all(isinstance(one, Mapping) for one in tables) or not any(
         key.removeprefix(OWN_SWEEP).startswith("patterns.") for one in tables for key in one
     ):

@@ -90,6 +90,11 @@ def along_setting(series: Sequence[Series], key: str, theory: Sequence[Series] =
             mean, low, high = (np.full(2, value) for value in cells[0].estimate[:3])
             behind.insert(0, Band(ends, low, high, color))
             before.append(Line(ends, mean, color, label, width=1.3))
+            if not math.isnan(theirs := cells[0].published):
+                before.append(
+                    Line(ends, np.full(2, theirs), color, f"{label}, published", "dashed")
+                )
+            continue
         known = [(place, cell) for place, cell in row if not math.isnan(cell.published)]
         # Published values sit on their own series, and midway if several share them.
         points = tuple((place, cell.published) for place, cell in known)
