@@ -35,7 +35,10 @@ def test_every_preset_runs_and_learns_in_the_conditions_that_watch_shows(name):
         taken = {measure.name for measure in batch.records.layout.measures}
         assert set(experiment.watch.typical_by) <= taken
         # Watch ignores the sweep, so a swept setting needs a sound value of its own.
-        assert batch.records.curves[0, :, CURVE_KINDS.index("accuracy"), 0].max() > 0.7
+        best = batch.records.curves[0, :, CURVE_KINDS.index("accuracy"), 0].max()
+        # That one is there to be seen not learning.
+        is_literal = (name, variant.condition) == ("french-readings", "literal")
+        assert best < 0.3 if is_literal else best > 0.7
 
 
 def test_the_papers_figure_comes_first_with_its_curve_beside_ours():

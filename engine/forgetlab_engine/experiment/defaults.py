@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from forgetlab_engine.experiment.variants import REGISTRIES, SECTIONS, applies
-from forgetlab_engine.settings import Part
+from forgetlab_engine.settings import Part, shared_settings
 from forgetlab_engine.simulation import Setup
 
 FORMAT = 2
@@ -50,3 +50,14 @@ def spelt_out(setup: Setup, names: Callable[[Part], Iterable[str]] = dict) -> Se
         part = getattr(setup, section)
         parts[section] = part.model_copy(update={name: getattr(part, name) for name in names(part)})
     return replace(setup, **parts)
+
+
+def shared_table(part: Part, varied: Iterable[Part]) -> dict[str, Any]:
+    """What was left out stays so if it is suited to each variant, as no one value says that."""
+    table = part.as_table()
+    left_out = (type(part).model_fields.keys() - part.model_fields_set) & table.keys()
+    for other in varied:
+        inherited = shared_settings(part, type(other)) & left_out - other.model_fields_set
+        if any(getattr(other, name) != getattr(part, name) for name in inherited):
+            return {key: table[key] for key in table if key not in left_out}
+    return table

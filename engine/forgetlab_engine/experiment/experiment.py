@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Self
 
-import numpy as np
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from forgetlab_engine import limits
@@ -15,6 +14,7 @@ from forgetlab_engine.experiment.defaults import (
     FORMATS,
     completed,
     keeps_its_format,
+    shared_table,
     spelt_out,
 )
 from forgetlab_engine.experiment.figure_choice import FigureChoice
@@ -50,7 +50,7 @@ from forgetlab_engine.models import ModelSettings
 from forgetlab_engine.patterns import PatternSource
 from forgetlab_engine.protocols import TrainingProtocol
 from forgetlab_engine.rehearsal import Rehearsal
-from forgetlab_engine.settings import Settings, flatten, plain_key, setting, shared_settings
+from forgetlab_engine.settings import Settings, flatten, plain_key, setting
 from forgetlab_engine.simulation import Intervention, Setup
 from forgetlab_engine.wording import uncapitalised
 
@@ -168,10 +168,7 @@ class Experiment(Settings):
     @field_validator("sweep")
     @classmethod
     def _dotted_sweep(cls, sweep: dict[str, Any]) -> dict[str, Any]:
-        swept = {
-            key: values.tolist() if isinstance(values, np.ndarray) else values
-            for key, values in flatten(sweep).items()
-        }
+        swept: dict[str, Any] = plain(flatten(sweep))
         check_sweep(swept, "sweep", {})
         return swept
 
@@ -311,10 +308,12 @@ class Experiment(Settings):
         """The experiment as a file holds it, with every setting spelt out that all share."""
         simple = ["format", "name", "description", "paper", "seed", "runs", "curve_points"]
         table = {name: getattr(self, name) for name in simple}
-        table |= {section: self._section_table(section) for section in REGISTRIES}
+        for section in REGISTRIES:
+            varied = [getattr(variant.setup, section) for variant in self.variants]
+            table[section] = shared_table(getattr(self, section), varied)
         table |= self.model_dump(mode="json", include={"scoring"})
-        sweep = {key: list(values) for key, values in self.sweep.items()}
-        table |= plain(with_each_files({"conditions": self.conditions, "sweep": sweep}, by_digest))
+        varied = {"conditions": self.conditions, "sweep": self.sweep}
+        table |= plain(with_each_files(varied, by_digest))
         table |= self.model_dump(mode="json", include={"watch", "figures"}, exclude_defaults=True)
         table |= self.model_dump(mode="json", include={"interventions"}, exclude_none=True)
         table["interventions"] = [
@@ -331,19 +330,6 @@ class Experiment(Settings):
             advice = suggest(name, self.condition_names)
             raise SettingError(key, f"there is no condition '{name}'. {advice}")
         return name
-
-    def _section_table(self, section: str) -> dict[str, Any]:
-        """What was left out stays so if it is suited to each variant, as no one value says that."""
-        part, table = getattr(self, section), getattr(self, section).as_table()
-        left_out = (type(part).model_fields.keys() - part.model_fields_set) & table.keys()
-        for variant in self.variants:
-            of_variant = getattr(variant.setup, section)
-            inherited = (
-                shared_settings(part, type(of_variant)) & left_out - of_variant.model_fields_set
-            )
-            if any(getattr(of_variant, name) != getattr(part, name) for name in inherited):
-                return {key: table[key] for key in table if key not in left_out}
-        return table
 
     def _expand(self, base: Setup, format: int) -> None:
         """Complete the base, and make the variants from it."""

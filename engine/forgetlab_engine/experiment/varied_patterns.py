@@ -97,7 +97,7 @@ def with_patterns_read(typed: Mapping[str, Any]) -> dict[str, Any]:
     base, is_base_used = reader.base, not (FILES in sweep or all(has_own or [False]))
     if base is None and reader.found and (reader.is_own or not is_base_used):
         # Settings that are left out must suit these, and not patterns that nothing uses.
-        base = reader.found[0].source
+        base = max((one.source for one in reader.found), key=lambda one: one.shape().items)
     sources: list[PatternSource] = [one.source for one in reader.found]
     if sources and (is_base_used or isinstance(base, OwnPatterns)):
         sources.insert(0, PATTERN_SOURCES.parse(base or {}))

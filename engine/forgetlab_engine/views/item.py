@@ -44,7 +44,7 @@ def selected_item(scene: Scene) -> Chart:
     )
     return Chart(
         "item",
-        f"Item {runs[0].run.patterns.names[item]}",
+        f"Item {' beside '.join(dict.fromkeys(one.run.patterns.names[item] for one in runs))}",
         caption,
         panels,
         lambda: Table(("condition", "layer", "unit", "value"), rows),
