@@ -27,6 +27,7 @@ from forgetlab_engine.experiment.sweeps import (
     own_sweep,
     plain,
     points_of,
+    where_swept,
 )
 from forgetlab_engine.experiment.variants import (
     REGISTRIES,
@@ -186,7 +187,7 @@ class Experiment(Settings):
         for name, variants in self.by_condition().items():
             for key, values in self.sweep_of(name).items():
                 if len({repr(variant.swept[key]) for variant in variants}) < len(values):
-                    where = self._where_swept(key, name)
+                    where = where_swept(key, name, self.sweep)
                     raise SettingError(f"{where}.{key}", "has a value twice. Remove one.")
         return self
 
@@ -309,8 +310,8 @@ class Experiment(Settings):
         simple = ["format", "name", "description", "paper", "seed", "runs", "curve_points"]
         table = {name: getattr(self, name) for name in simple}
         for section in REGISTRIES:
-            varied = [getattr(variant.setup, section) for variant in self.variants]
-            table[section] = shared_table(getattr(self, section), varied)
+            parts = [getattr(variant.setup, section) for variant in self.variants]
+            table[section] = shared_table(getattr(self, section), parts)
         table |= self.model_dump(mode="json", include={"scoring"})
         varied = {"conditions": self.conditions, "sweep": self.sweep}
         table |= plain(with_each_files(varied, by_digest))
@@ -377,9 +378,6 @@ class Experiment(Settings):
                     f"there, as in conditions.{names[0]}.{key}.",
                 )
 
-    def _where_swept(self, key: str, condition: str) -> str:
-        return "sweep" if key in self.sweep else f"conditions.{condition}.sweep"
-
     def _variant(self, condition: str, point: Mapping[str, Any]) -> Variant:
         overrides = self.overrides(condition)
         try:
@@ -390,7 +388,7 @@ class Experiment(Settings):
                 setup.check_worth_running()
         except SettingError as error:
             if error.key in point:
-                raise error.at(self._where_swept(error.key, condition)) from None
+                raise error.at(where_swept(error.key, condition, self.sweep)) from None
             if error.key in overrides:
                 raise error.at("conditions", condition) from None
             if files := {**overrides, **point}.get(FILES):

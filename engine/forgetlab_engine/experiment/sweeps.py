@@ -19,6 +19,10 @@ def own_sweep(condition: Mapping[str, Any]) -> dict[str, Any]:
     return {k.removeprefix(OWN_SWEEP): v for k, v in condition.items() if k.startswith(OWN_SWEEP)}
 
 
+def where_swept(key: str, condition: str, shared: Sweep) -> str:
+    return "sweep" if key in shared else f"conditions.{condition}.sweep"
+
+
 def check_sweep(sweep: Sweep, where: str, shared: Sweep) -> None:
     """`shared` is swept along with it."""
     for key, values in sweep.items():
