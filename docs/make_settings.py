@@ -10,6 +10,7 @@ from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.variants import REGISTRIES
 from forgetlab_engine.measures.scoring import Scoring
+from forgetlab_engine.protocols.schedule_phase import SchedulePhase
 from forgetlab_engine.settings import Settings, presentation
 
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
@@ -27,7 +28,12 @@ def page() -> str:
             parts += [f"### `{kind.kind}`: {kind.label}", _text(inspect.getdoc(kind) or "")]
             keys = "Its keys are under [Your own patterns](experiment-files.md#your-own-patterns)."
             parts.append(keys if kind is OwnPatterns else _table(kind))
-    parts += ["## [scoring]", _table(Scoring)]
+    parts += [
+        "### Each of a schedule's `phases`",
+        _table(SchedulePhase),
+        "## [scoring]",
+        _table(Scoring),
+    ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -53,7 +59,7 @@ def _row(key: str, declared: FieldInfo) -> str:
 
 
 def _code(value: object) -> str:
-    return f"`{json.dumps(value)}`"
+    return f"`{json.dumps(value, default=lambda entry: {})}`"
 
 
 def _text(text: str) -> str:

@@ -16,7 +16,8 @@ def test_interleaving_keeps_far_more_and_the_claims_agree():
     study = completed(PENGUIN)
     focused, interleaved = (study.estimate(number, "retention").mean for number in (0, 1))
     assert interleaved - focused > 0.2
-    assert {examine(one, study, None).verdict for one in SOURCE.claims} == {Verdict.AGREES}
+    claims = [one for one in SOURCE.claims if one.preset == "penguin"]
+    assert {examine(one, study, None).verdict for one in claims} == {Verdict.AGREES}
 
 
 def test_the_same_bird_does_less_harm_if_it_flies():

@@ -166,7 +166,7 @@ def _content(given: PatternSet, origin: str) -> Content:
         lists=np.asarray(given.lists, np.int64),
         groups=np.asarray(given.groups, np.int64),
     )
-    shape = _checked_shape(patterns)
+    shape = checked_shape(patterns)
     # Saved files know their patterns by this digest, so what goes into it must not change.
     sizes = shape.lists, shape.inputs, shape.outputs, shape.held_out, shape.has_target_slots
     digest = hashlib.sha256(json.dumps([sizes, patterns.names, _labels(patterns)]).encode())
@@ -182,7 +182,7 @@ def _content(given: PatternSet, origin: str) -> Content:
     return Content(digest.hexdigest(), patterns, shape, origin)
 
 
-def _checked_shape(patterns: PatternSet) -> Shape:
+def checked_shape(patterns: PatternSet) -> Shape:
     def need(holds: object, problem: str) -> None:
         if not holds:
             raise SettingError("patterns", problem)
@@ -225,6 +225,7 @@ def _checked_shape(patterns: PatternSet) -> Shape:
         held_out,
         has_target_slots=bool(patterns.target_slots),
         inputs_are_slots=sum(len(slot.words) for slot in patterns.input_slots) == inputs.shape[1],
+        has_input_features=not all(slot.is_one_of for slot in patterns.input_slots),
         has_frequencies=patterns.frequencies is not None,
     )
     shape.check()

@@ -71,7 +71,7 @@ def rule_symbols(
 
 def _parts(slots: Sequence[Slot]) -> list[tuple[Slot, ...]]:
     """A row of letters or sounds is one part, and any other slot a part of its own."""
-    parts = []
+    parts: list[tuple[Slot, ...]] = []
     for column in columns_of(slots):
         parts += [column] if CODINGS[column[0].coding].alphabet else [(slot,) for slot in column]
     return parts

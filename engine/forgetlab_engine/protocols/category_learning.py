@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from forgetlab_engine.arrays import Indices
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.measures.measure import Measure, mean_or_missing
 from forgetlab_engine.patterns import PatternSet, Shape
@@ -73,7 +74,7 @@ class CategoryLearning(SinglePassProtocol):
     def plan(self, patterns: PatternSet, rehearsal: Rehearsal, streams: Streams) -> Plan:
         taught = np.flatnonzero(patterns.lists != HELD_OUT)
         random = streams.generator(Purpose.ARRIVALS)
-        rounds = np.tile(np.arange(len(taught)), (self.blocks * self.repeats, 1))
+        rounds: Indices = np.tile(np.arange(len(taught)), (self.blocks * self.repeats, 1))
         if patterns.frequencies is not None:
             rounds = by_weight(patterns.frequencies[taught], rounds, random.random(len(rounds)))
         phase = Arrivals(

@@ -64,10 +64,9 @@ class Schedule(TrainingProtocol):
     @field_validator("phases", mode="before")
     @classmethod
     def _each_phase(cls, given: Any) -> Any:
-        """A bare name stands for that list, until it is learned."""
         listed = given if isinstance(given, list | tuple) else [given]
         return [
-            SchedulePhase.parse({"lists": [one]} if isinstance(one, str) else one, f"phases.{n}")
+            SchedulePhase.parse(one, f"phases.{n}")
             for n, one in enumerate(listed[: MOST_PHASES + 1], 1)
         ]
 

@@ -1,6 +1,6 @@
 """One phase of a schedule, as a user states it."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import ConfigDict, Field, model_validator
@@ -58,10 +58,18 @@ class SchedulePhase(Settings):
     )
     name: str = setting("", "Name", "For the time axis, and for the phase's measures.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        """A bare name stands for that list, until it is learned."""
+        return {"lists": [given]} if isinstance(given, str) else given
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.epochs and self.trials:
-            raise SettingError("trials", "cannot be given together with epochs. Remove one.")
+            raise SettingError(
+                "trials", "cannot be given together with epochs. Make one of them 0."
+            )
         if self.blocks > 1 and not (self.order == "blocked" and self.length):
             raise SettingError(
                 "blocks", "needs the blocked order, and a number of epochs or trials."
@@ -96,7 +104,7 @@ class SchedulePhase(Settings):
                 "file": "in the file's order",
             }.get(self.order, ""),
         ]
-        return f"[{' '.join(filter(None, words))}]"
+        return " ".join(filter(None, words))
 
     def parts(self, patterns: PatternSet, known: dict[str, Indices]) -> dict[str, Indices]:
         """The items of each list or item that it names. `known` comes from `teachable`."""

@@ -1,7 +1,6 @@
 """Patterns that a program already holds as numbers."""
 
 from collections.abc import Iterable, Mapping
-from itertools import count, islice
 from numbers import Integral
 from typing import Any
 
@@ -80,7 +79,7 @@ def declared_slots(layer: Floats, slots: Mapping[str, Any] | Iterable[Any]) -> t
     words = {}
     for name, given in named:
         is_count = isinstance(given, Integral)
-        listed = islice(count(1), max(0, min(given, layer.shape[1] + 1))) if is_count else given
+        listed = range(1, min(int(given), layer.shape[1] + 1) + 1) if is_count else given
         words[str(name) if isinstance(slots, Mapping) else f"slot {name}"] = tuple(map(str, listed))
     laid = slots_for(words)
     if sum(len(slot.words) for slot in laid) != layer.shape[1]:

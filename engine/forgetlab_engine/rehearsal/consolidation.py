@@ -23,6 +23,7 @@ from forgetlab_engine.rehearsal.slot_items import (
     combinations,
     distinct_outside,
     read_answers,
+    typicality,
 )
 from forgetlab_engine.settings import When, setting
 
@@ -47,7 +48,8 @@ class Consolidation(ErrorRehearsal):
         0.35,
         "Pseudo-items per epoch",
         "How many pseudo-items are drawn anew for each epoch and mixed with the batch, as a share "
-        "of all there are. A smaller share saves updates and protects less.",
+        "of all there are. A smaller share saves updates and protects less. Left out, it is 1 "
+        "for real words.",
         main=True,
         gt=0,
         le=1,
@@ -67,6 +69,18 @@ class Consolidation(ErrorRehearsal):
         "but suits real words, where most combinations never occur. Left out, inputs are "
         "remembered unless the items fill three quarters of all combinations.",
         choices={"combined": "All combinations of words", "seen": "Remembered inputs"},
+    )
+    remembered: int = setting(
+        0,
+        "Most inputs remembered",
+        "Past this many, the input whose answer is most typical of the others is forgotten, as the "
+        "rule can stand in for it. 0 remembers all.",
+        main=True,
+        applies_when=When(
+            "inputs are remembered", lambda setup: setup.rehearsal.pseudo_inputs == "seen"
+        ),
+        ge=0,
+        le=limits.MAX_PATTERNS,
     )
     snap: bool = setting(
         True,
@@ -111,8 +125,13 @@ class Consolidation(ErrorRehearsal):
         return self.leaver == "best"
 
     def defaults_for(self, setup: Any) -> dict[str, Any]:
-        grid = math.prod(len(slot.words) for slot in setup.sample.input_slots)
-        return {"pseudo_inputs": "seen"} if len(setup.sample) / grid < _DENSE else {}
+        slots = setup.sample.input_slots
+        grid = math.prod(len(slot.words) for slot in slots)
+        is_chosen = "pseudo_inputs" in self.model_fields_set and self.pseudo_inputs == "combined"
+        is_dense = len(setup.sample) / grid >= _DENSE and all(slot.is_one_of for slot in slots)
+        if is_chosen or is_dense:
+            return {}
+        return {"pseudo_inputs": "seen", "draw_share": 1.0}
 
     def check(self, shape: Shape) -> None:
         if not (shape.has_target_slots and shape.inputs_are_slots):
@@ -123,6 +142,9 @@ class Consolidation(ErrorRehearsal):
                 f"these patterns' {side} are not made of such slots. Use syllables or a table of "
                 "words, or another scheme, such as 'sweep-pseudo' or 'reservoir'.",
             )
+        if self.pseudo_inputs == "combined" and shape.has_input_features:
+            problem = "sets of features cannot be combined as words can. Choose 'seen'."
+            raise SettingError("rehearsal.pseudo_inputs", problem)
         check_pool(self.pool, shape, _ROWS_PER_PSEUDO_ITEM)
 
     def keep(self, count: int, memory: Memory, random: np.random.Generator) -> Indices:
@@ -138,7 +160,10 @@ class Consolidation(ErrorRehearsal):
     def plan(
         self, new: Indices, memory: Memory, learner: Learner, random: np.random.Generator
     ) -> Bout:
+        held = np.concatenate([memory.remembered, memory.batch])
         real = super().plan(new, memory, learner, random)
+        if self.pseudo_inputs == "seen" and self.remembered:
+            memory.remembered = self._least_typical(held, memory.batch, learner)
         if not len(memory.seen):
             # An untrained model has nothing worth keeping.
             return real
@@ -155,11 +180,23 @@ class Consolidation(ErrorRehearsal):
         draws = math.ceil(self.draw_share * len(inputs))
         return Bout(real.items, None, inputs[rows], targets[rows], draws)
 
+    def _least_typical(self, held: Indices, batch: Indices, learner: Learner) -> Indices:
+        """Of the `held` items outside the batch, judged by the model's own answers."""
+        patterns = learner.patterns
+        left = held[~patterns.mask(batch)[held]]
+        if len(left) <= self.remembered:
+            return left
+        inputs = learner.inputs[np.concatenate([left, batch])]
+        outputs = learner.model.respond(inputs)
+        typical = typicality(patterns.input_slots, inputs, patterns.target_slots, outputs)
+        return left[typical[: len(left)].argsort(kind="stable")[: self.remembered]]
+
     def _inputs(
         self, new: Indices, memory: Memory, learner: Learner, random: np.random.Generator
     ) -> Floats:
         if self.pseudo_inputs == "seen":
             left = memory.seen[~learner.patterns.mask(memory.batch)[memory.seen]]
+            left = memory.remembered if self.remembered else left
             memory.stored_inputs = len(left)
             inputs = learner.inputs[random.permutation(left)[: self.pool]]
         else:

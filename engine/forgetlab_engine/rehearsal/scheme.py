@@ -1,7 +1,7 @@
 """The base of every rehearsal scheme, and the plain data that schemes work on."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +61,7 @@ class Memory:
     `left` is what the latest bout pushed out. `scores` has a number for each item, for the
     scheme's own use; it starts as NaN. Two counts report any further storage: the most
     `pseudo_items` held at once, and the `stored_inputs` that are kept without their targets.
+    A scheme that keeps only some such inputs lists their items in `remembered`.
     """
 
     batch: Indices
@@ -69,6 +70,7 @@ class Memory:
     scores: Floats
     pseudo_items: int = 0
     stored_inputs: int = 0
+    remembered: Indices = field(default_factory=lambda: NO_ITEMS)
 
     def note_pseudo_items(self, count: int) -> None:
         self.pseudo_items = max(self.pseudo_items, count)

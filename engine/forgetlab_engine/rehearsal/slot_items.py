@@ -68,6 +68,26 @@ def read_answers(model: Model, slots: Sequence[Slot], raw: Floats, threshold: fl
     return Answers(raw, snapped, np.where(clear, clear.sum(axis=0), np.inf).min(axis=1))
 
 
+def typicality(
+    input_slots: Sequence[Slot], inputs: Floats, target_slots: Sequence[Slot], outputs: Floats
+) -> Floats:
+    """How well each row's answer could be told from the other rows, from 0 to 1.
+
+    For one slot of the answer, that is the share of the rows with the same word in some input slot
+    that agree with it, for the best such slot. An answer is as typical as its least typical slot.
+    """
+    least = np.ones(len(inputs))
+    for target in target_slots:
+        answers, best = target.clean(outputs), np.zeros(len(inputs))
+        together = inputs.T @ answers
+        for source in input_slots:
+            rivals = inputs[:, source.units] @ together[source.units]
+            agreeing = (rivals * answers).sum(axis=1) - 1
+            best = np.maximum(best, agreeing / np.maximum(rivals.sum(axis=1), 1))
+        least = np.minimum(least, best)
+    return least
+
+
 def _words(slots: Sequence[Slot], patterns: Floats) -> Indices:
     """The strongest unit of each slot, as [pattern, slot]."""
     return np.hstack([slot.choices(patterns) for slot in slots])

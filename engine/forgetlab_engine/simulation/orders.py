@@ -1,5 +1,6 @@
 """Which of a bout's rows each tick presents. Any epoch can be had without those before it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -47,7 +48,7 @@ class _Mixed:
 class _Blocked:
     """The parts take turns. Each goes on with its own epochs where its last block left off."""
 
-    def __init__(self, whole: _Mixed, members: list[Indices], blocks: int, ticks: int) -> None:
+    def __init__(self, whole: _Mixed, members: Sequence[Indices], blocks: int, ticks: int) -> None:
         weights = np.ones(whole.fixed) if whole.weights is None else whole.weights
         rehearsed = np.setdiff1d(np.arange(whole.fixed), np.concatenate(members))
         self._length, self._parts = whole.fixed + whole.draws, []

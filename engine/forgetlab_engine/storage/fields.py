@@ -47,6 +47,6 @@ PATTERN_LABELS = Fields(
     "names list_names group_names input_shape target_shape rule_group unshared_group spellings",
 )
 BOUT = Fields(Bout, "items pool pseudo_inputs pseudo_targets draws tests_all")
-MEMORY = Fields(Memory, "batch seen left scores pseudo_items stored_inputs")
+MEMORY = Fields(Memory, "batch seen left scores pseudo_items stored_inputs remembered")
 PROGRESS = Fields(Progress, "tick bouts epochs capped done recorded task_ended")
 RUN_STATE = Fields(RunState, "segment entered updates notes curves items answers model")

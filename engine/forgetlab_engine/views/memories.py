@@ -87,7 +87,7 @@ def _in_words(
         name = _short(patterns.names[item])
         layers.append(Text(0, row, name, "selected" if item == selected else "ink", (0, 0.5)))
         for column, part in enumerate(parts, 1):
-            said = _short(" ".join(patterns.in_words(part.answers[item])))
+            said = _short(patterns.answers(part.answers[item][None], np.array([item]))[0])
             if np.isnan(part.answers[item, 0]):
                 text, color = "–", "muted"
             else:

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QStylePainter,
 )
 
+from forgetlab.window.panels.entries_editor import EntriesEditor
 from forgetlab.window.panels.values import choices_of, is_number, read_value, stepped, write_value
 
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1}
@@ -134,7 +135,7 @@ class SwitchEditor(QCheckBox):
         self.committed.emit(self.isChecked())
 
 
-Editor = TextEditor | ChoiceEditor | SwitchEditor
+Editor = TextEditor | ChoiceEditor | SwitchEditor | EntriesEditor
 
 
 def editor_for(declared: FieldInfo) -> Editor:

@@ -1,12 +1,15 @@
 """Forms generated from settings classes."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from forgetlab.window.panels.editors import Editor, editor_for
+from forgetlab.window.panels.entries_editor import EntriesEditor, entry_class
 from forgetlab.window.panels.row import FieldRow, FieldState
 from forgetlab.window.panels.values import Unreadable
 from forgetlab.window.widgets.basic import Fold, chain_tabs, column, discard
@@ -83,7 +86,14 @@ class FieldList(QWidget):
 
     def make_row(self, key: str, declared: FieldInfo) -> FieldRow:
         # A section's heading is its kind's label.
-        return FieldRow(key, declared, labelled=not key.endswith(".kind"))
+        return FieldRow(
+            key, declared, self.make_editor(declared), labelled=not key.endswith(".kind")
+        )
+
+    def make_editor(self, declared: FieldInfo) -> Editor:
+        if entry_class(declared):
+            return EntriesEditor(declared, partial(SettingsForm, folded=False))
+        return editor_for(declared)
 
     def _row(self, key: str, declared: FieldInfo) -> FieldRow:
         row = self.make_row(key, declared)

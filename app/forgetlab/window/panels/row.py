@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QToolTip, QWidget
 
-from forgetlab.window.panels.editors import SwitchEditor, TextEditor, editor_for
+from forgetlab.window.panels.editors import Editor, SwitchEditor, TextEditor
 from forgetlab.window.panels.values import describe_range
 from forgetlab.window.widgets.basic import IconButton, Note, Tone, column
 from forgetlab.window.widgets.text import tooltip
@@ -50,12 +50,12 @@ class FieldRow(QWidget):
     reverted = Signal(str)
     lock_followed = Signal(str)
 
-    def __init__(self, key: str, declared: FieldInfo, *, labelled: bool = True) -> None:
+    def __init__(self, key: str, declared: FieldInfo, editor: Editor, *, labelled: bool) -> None:
         super().__init__()
         self.key, self.declared, self.title = key, declared, declared.title or key
         self.state: FieldState | None = None
         self.mark, self.label, self.message = Note(), Note(self.title), Note(tone="alert")
-        self.editor = editor_for(declared)
+        self.editor = editor
         self.link: IconButton | None = None
         self._labelled = labelled
         self._extras: list[QWidget] = []
