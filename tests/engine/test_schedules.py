@@ -176,5 +176,5 @@ def test_frequencies_come_from_a_column_or_from_lens():
 
 @pytest.mark.parametrize("cell", ["-2", "", "often"])
 def test_a_negative_or_missing_frequency_names_its_cell(cell):
-    with pytest.raises(ForgetlabError, match="words.csv, row 4, column 'frequency'"):
+    with pytest.raises(ForgetlabError, match=r"words\.csv, row 4, column 'frequency'"):
         read(f"frequency,in_1\n50,0\n3,1\n{cell},1\n")

@@ -71,7 +71,7 @@ def test_columns_are_the_promised_ones(frames):
     )
     assert heads["runs"] == f"condition {NODES} {HIDDEN} run measure value"
     assert heads["curves"] == f"condition {HIDDEN} run phase step measure value"
-    assert heads["items"] == f"condition {HIDDEN} run phase item set group error correct"
+    assert heads["items"] == f"condition {HIDDEN} run phase item set group error correct answer"
 
 
 def test_summary_agrees_with_pandas_on_the_runs(frames):

@@ -105,7 +105,8 @@ def regularisation(run: Run) -> Readings:
     patterns = run.patterns
     items = np.intersect1d(list(patterns.rule_answers), run.memory.seen).astype(np.int64)
     if not len(items):
-        return {}
+        # All runs must have the same measures, and a generator's next draw may show its rule.
+        return {} if patterns.rule_group is None else {REGULARISED: np.nan}
     said = np.array(patterns.answers(run.learner.model.respond(run.learner.inputs[items]), items))
     right = patterns.answers(patterns.targets[items], items)
     by_rule = [patterns.rule_answers[item] for item in items]

@@ -29,7 +29,7 @@ def defaults():
         for key, declared in settings.model_fields.items():
             if not (declared.is_required() or declared.default_factory):
                 found[f"{prefix}.{key}"] = declared.default
-    return json.loads(json.dumps(found))
+    return json.loads(json.dumps(found, default=dict))
 
 
 if __name__ == "__main__":

@@ -63,7 +63,8 @@ class EntriesDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._entries, self._make_form = list(entries), make_form
-        self.list, self.form = QListWidget(wordWrap=True), make_form(entries[0])
+        self.list, self.form = QListWidget(), make_form(entries[0])
+        self.list.setWordWrap(True)
         self.list.setAccessibleName(title)
         self.add, self.remove = IconButton("plus", "Add a copy"), IconButton("minus", "Remove")
         self.up, self.down = IconButton("arrow-up", "Earlier"), IconButton("arrow-down", "Later")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, get_origin
 
 from pydantic.fields import FieldInfo
 
+from forgetlab.window.panels.entries_editor import entry_class
 from forgetlab.window.panels.values import (
     Unreadable,
     choices_of,
@@ -68,6 +69,7 @@ def sweepable(experiment: Experiment, condition: str = "") -> dict[str, FieldInf
         if key in shared | {FILES}
         and (condition or not experiment.overriding(key))
         and experiment.applies(key, condition)
+        and not ((declared := declaration_of(setups[0], key)) and entry_class(declared))
     ]
     return {key: declaration_of(setups[0], key) for key in [*keys, *experiment.sweep_of(condition)]}
 

@@ -217,7 +217,7 @@ class NetworkSettings(ModelSettings):
     @classmethod
     def _count_as_text(cls, given: Any) -> Any:
         text = str(given).strip() if type(given) in (int, str) else given
-        return "" if text == "0" else text
+        return "" if text in ("0", "none") else text
 
     @property
     def widths(self) -> tuple[int, ...]:
