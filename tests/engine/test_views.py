@@ -138,7 +138,7 @@ def test_an_exception_not_yet_taught_is_said_with_the_wrong_vowel():
     item = int(later[run.patterns.in_group("irregular")[later]][0])
     chart = chart_of(watcher, "item", item)
     vowel = run.patterns.names[item][1]
-    assert chart.panels[0].title.endswith(f", not long {vowel}")
+    assert chart.panels[0].title.partition(", not ")[2].split()[1:3] == ["long", vowel]
     codes = run.codes(np.arange(216))
     overlaps = np.minimum(codes, codes[item]).mean(axis=1)
     overlaps[item] = 0
