@@ -48,6 +48,8 @@ class MainWindow(Parts):
         self.document.changed.connect(self._show_document)
         self.panel.edited.connect(self.edit)
         self.by_hand.edited.connect(self.edit)
+        self.pointer.edited.connect(self.edit)
+        self.pointer.noted.connect(self._note)
         self.by_hand.edited.connect(self.modes.watch_action.trigger)
         self.lessons.cued.connect(Director(self).follow)
         self.watch.item_clicked.connect(lambda: self.workspace.offer_page(self.inspector))

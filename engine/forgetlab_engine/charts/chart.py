@@ -59,6 +59,7 @@ class Band:
     high: Floats
     color: str
     label: str = ""
+    opacity: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,13 +164,17 @@ Keyed: TypeAlias = Line | Band | Points | Bars | Links | Rule
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """With `keeps_shape`, a unit is as long on both axes."""
+    """With `keeps_shape`, a unit is as long on both axes.
+
+    `probe` answers for the panel in `picking.pick`, where its layers alone do not say enough.
+    """
 
     title: str
     x: Axis
     y: Axis
     layers: Sequence[Layer]
     keeps_shape: bool = False
+    probe: Callable[[float, float, tuple[float, float]], Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)

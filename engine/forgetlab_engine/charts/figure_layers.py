@@ -113,7 +113,7 @@ def _stroke(layer: chart.Line | chart.Links | chart.Rule) -> dict[str, Any]:
 
 
 def _fill(layer: chart.Band | chart.Bars) -> dict[str, Any]:
-    opacity = BAND_OPACITY if isinstance(layer, chart.Band) else 1.0
+    opacity = BAND_OPACITY * layer.opacity if isinstance(layer, chart.Band) else 1.0
     return {"facecolor": LIGHT[layer.color], "alpha": opacity, "linewidth": 0}
 
 

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 
 # Numbered roles, such as "condition3", cycle through their series.
 _LIGHT_SERIES = {
+    "class": (
+        *("#8440a8", "#1b8a4b", "#c98a00", "#1f78b4"),
+        *("#c8402f", "#12a5a5", "#d667a8", "#7a6a55"),
+    ),
     "group": ("#3d9bd1", "#b8367f", "#009e73", "#8a6d00"),
     "list": ("#0072b2", "#d98a00", "#b8367f", "#009e73", "#d55e00", "#56b4e9", "#6b4c9a"),
     "condition": (
@@ -16,6 +20,10 @@ _LIGHT_SERIES = {
     ),
 }
 _DARK_SERIES = {
+    "class": (
+        *("#c792ea", "#5fd38d", "#f2c14e", "#6cb8f0"),
+        *("#ff8a70", "#5fdcdc", "#f5a3d0", "#c4b49c"),
+    ),
     "group": ("#8fd0f5", "#f08bc3", "#2fc79b", "#f0e442"),
     "list": ("#56b4e9", "#f2b134", "#f08bc3", "#2fc79b", "#ff8247", "#b5e0fa", "#b79ce8"),
     "condition": (
@@ -24,6 +32,12 @@ _DARK_SERIES = {
     ),
 }
 BAND_OPACITY = 0.16
+CLASS_COLORS = len(_LIGHT_SERIES["class"])
+
+
+def _tints(paper: str, series: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+    """A colour map for each class, from the paper to its own colour."""
+    return {f"class{n}": (paper, color) for n, color in enumerate(series["class"])}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +78,7 @@ LIGHT = Palette(
         "activation": ("#f3f5f9", "#b7c8e6", "#6f8fcb", "#3b4fa0", "#1b1a55"),
         "overlap": ("#faf7fb", "#e0c9e6", "#b58ac8", "#7f449e", "#3d0f5c"),
         "signed": ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2452b"),
+        **_tints("#ffffff", _LIGHT_SERIES),
     },
 )
 DARK = Palette(
@@ -89,5 +104,6 @@ DARK = Palette(
         "activation": ("#242936", "#34467f", "#5677c4", "#9bb7ee", "#eef3ff"),
         "overlap": ("#262631", "#4b3269", "#8552a6", "#c493d6", "#f8eafc"),
         "signed": ("#7dbfff", "#3a6c9e", "#2a2f3a", "#a3553f", "#ff9d7a"),
+        **_tints("#1a1e26", _DARK_SERIES),
     },
 )

@@ -183,6 +183,22 @@ class AlcoveNetwork(Model):
     def codes(self, inputs: Floats) -> Floats:
         return kernel.activate(self._coded, self.state["attention"], self._rule, self._rows(inputs))
 
+    @property
+    def places(self) -> Floats:
+        """[node, input]"""
+        return self._places.T
+
+    @property
+    def metric(self) -> float:
+        """r"""
+        return float(self._rule[kernel.METRIC])
+
+    @property
+    def field_radius(self) -> float:
+        """The distance at which a node is half active."""
+        rule = self._rule
+        return float((np.log(2) / rule[kernel.SPECIFICITY]) ** (1 / rule[kernel.FALL_OFF]))
+
     def check_health(self) -> None:
         if not all(abs(array).max() <= _LARGEST_HEALTHY_VALUE for array in self.state.values()):
             raise DivergenceError(

@@ -16,6 +16,8 @@ from forgetlab_engine.settings import Part, When, setting
 
 # Views ask for the codes of a thousand items a frame, so a wider layer shows a sample of its units.
 MOST_CODE_UNITS = 2048
+# Unlike other live settings, an act may change this one beside models that lack it.
+LESIONED_UNITS = "model.lesioned_units"
 
 
 class Shortcut(NamedTuple):
@@ -56,7 +58,16 @@ class ModelSettings(Part):
         scaling = self.scale_inputs and self.scaling(patterns)
         return scaling(inputs) if scaling else inputs
 
+    @property
+    def takes_lesions(self) -> bool:
+        return LESIONED_UNITS.removeprefix("model.") in self.live_settings
+
     def notes(self, setup: Any) -> list[str]:
+        tried = any(LESIONED_UNITS in act.change for act in setup.interventions)
+        spared = tried and not self.takes_lesions
+        return [*self._scaling_notes(setup), *["The lesion left this model whole."] * spared]
+
+    def _scaling_notes(self, setup: Any) -> list[str]:
         scaling = self.scale_inputs and setup.patterns.from_user and self.scaling(setup.sample)
         if not scaling:
             return []
@@ -101,6 +112,9 @@ class Model(ABC):
     """For captions: how `codes` and `activations` were brought to between 0 and 1, if they were."""
     code_units = "hidden"
     """For labels: the units whose activations `codes` gives."""
+
+    lesioned: tuple[int, ...] = ()
+    """The hidden units that are silent now, numbered from 1 on through the layers."""
 
     is_slow = False
     """Whether calls can take seconds, while snapshots cost next to nothing. It then calls `poll`
@@ -181,6 +195,14 @@ class Model(ABC):
     def activations(self, inputs: Floats) -> list[Floats]:
         """Of each layer after the inputs, from 0 to 1, with a row for each input."""
         return [self.codes(inputs), self.respond(inputs)]
+
+    def leanings(self, inputs: Floats) -> Floats:
+        """Like `respond`, but graded about 0.5 by how sure it is, if its answers are not."""
+        return self.respond(inputs)
+
+    def reliance(self, inputs: Floats, target: Floats) -> list[Floats]:
+        """Laid out like `weights`: how much each helps one pattern toward its target, if known."""
+        return []
 
     def sharpened_units(self, inputs: Floats) -> list[Indices]:
         """For the first row of inputs, the units of each hidden layer that are pushed toward 1."""

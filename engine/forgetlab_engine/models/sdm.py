@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -98,6 +98,24 @@ class SparseDistributedMemory(ModelSettings):
         choices={"wrong-bits": "Wrong bits only", "all-bits": "All bits"},
     )
 
+    input_bits: int = setting(
+        1,
+        "Bits for each input",
+        "An input from 0 to 1 turns on that share of its bits, like a thermometer, so that near "
+        "values get near addresses. With 1, an input is simply on above 0.5. Left out, it is 32 "
+        "for points on a plane.",
+        main=True,
+        applies_when=When(
+            "the patterns are points on a plane, or your own",
+            lambda setup: setup.patterns.extent or setup.patterns.from_user,
+        ),
+        ge=1,
+        le=256,
+    )
+
+    def defaults_for(self, setup: Any) -> dict[str, Any]:
+        return {"input_bits": 32} if setup.patterns.extent else {}
+
     @property
     def reads_bits(self) -> bool:
         return True
@@ -108,19 +126,23 @@ class SparseDistributedMemory(ModelSettings):
         return radius_for(bits, self.locations, self.active_share)
 
     def check(self, shape: Shape) -> None:
-        radius = self.radius_used(shape.inputs)
-        least = bisect_left(shares_within(shape.inputs), 1 / self.locations)
-        if not least <= radius <= shape.inputs:
+        if (bits := shape.inputs * self.input_bits) > limits.MAX_UNITS:
+            problem = f"this makes addresses of {bits:,} bits, and the limit is"
+            raise SettingError("model.input_bits", f"{problem} {limits.MAX_UNITS:,}. Use fewer.")
+        radius = self.radius_used(bits)
+        least = bisect_left(shares_within(bits), 1 / self.locations)
+        if not least <= radius <= bits:
             raise SettingError(
                 "model.radius",
-                f"must be from {least:,} to {shape.inputs:,} for {self.locations:,} locations and "
-                f"inputs of {shape.inputs:,} bits, not {radius:,}. Below that, a cue activates "
+                f"must be from {least:,} to {bits:,} for {self.locations:,} locations and "
+                f"inputs of {bits:,} bits, not {radius:,}. Below that, a cue activates "
                 "less than one location on average.",
             )
 
     def bytes_needed(self, shape: Shape) -> int:
-        share = shares_within(shape.inputs)[self.radius_used(shape.inputs)]
-        addresses = Addresses.bytes_needed(shape.inputs, self.locations, share, shape.items)
+        bits = shape.inputs * self.input_bits
+        share = shares_within(bits)[self.radius_used(bits)]
+        addresses = Addresses.bytes_needed(bits, self.locations, share, shape.items)
         counters = self.locations * shape.outputs
         return addresses + counters + 2 * min(counters, _MOST_BYTES_COPIED)
 
@@ -157,11 +179,12 @@ class SparseMemory(Model):
     ) -> None:
         self.settings, self._outputs, count = settings, outputs, settings.locations
         random = streams.generator(Purpose.WEIGHTS)
-        self.addresses = Addresses(inputs, count, settings.radius_used(inputs), random)
+        self._inputs, bits = inputs, inputs * settings.input_bits
+        self.addresses = Addresses(bits, count, settings.radius_used(bits), random)
         self._coin = streams.key(Purpose.WEIGHTS, 1)
         self._counters: Indices = np.zeros((count, outputs), np.int8)
         self.is_slow = self._counters.nbytes + self.addresses.blocks.nbytes > _MOST_BYTES_COPIED
-        words = words_for(inputs)
+        words = words_for(bits)
         self._written = _Rows(np.empty((0, words), np.uint64))
         self._known: set[bytes] = set()
         self._log = _Rows(np.empty((0, words + 2 * words_for(outputs)), np.uint64))
@@ -214,6 +237,26 @@ class SparseMemory(Model):
             cues = self._pack(inputs[piece])
             kernel.read(counters, *self._active(cues), cues, self._coin, answers[piece])
         return answers
+
+    def votes(self, inputs: Floats) -> Indices:
+        """For each row and output bit, the sum of the active locations' counters."""
+        counters, sums = self.counters, np.empty((len(inputs), self._outputs), np.int32)
+        for piece in self._pieces(len(inputs)):
+            kernel.count_votes(counters, *self._active(self._pack(inputs[piece])), sums[piece])
+        return sums
+
+    def leanings(self, inputs: Floats) -> Floats:
+        # One write at the cue itself gives as many votes as there are active locations.
+        writes = self.votes(inputs) / (self.addresses.share * self.addresses.count)
+        return np.asarray(0.5 + 0.5 * np.tanh(writes))
+
+    def cues(self, inputs: Floats) -> Floats:
+        """The bits of each row's address. Bit k of n is on above (k + 1/2) / n."""
+        rows, bits = checked_rows(inputs, self._inputs, self.dtype), self.settings.input_bits
+        if bits == 1:
+            return rows
+        on = rows[:, :, None] > (np.arange(bits) + 0.5) / bits
+        return np.asarray(on.reshape(len(rows), self.addresses.bits), self.dtype)
 
     def codes(self, inputs: Floats) -> Floats:
         """1 for each active location, of the first ones only: being random, a fair sample."""
@@ -278,4 +321,4 @@ class SparseMemory(Model):
             yield slice(start, start + self.updates_per_call)
 
     def _pack(self, inputs: Floats) -> Indices:
-        return pack(checked_rows(inputs, self.addresses.bits, self.dtype))
+        return pack(self.cues(inputs))

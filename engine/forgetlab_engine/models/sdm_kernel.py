@@ -82,6 +82,13 @@ def write(
 
 
 @kernel
+def count_votes(counters: Indices, starts: Indices, active: Indices, out: Indices) -> None:
+    """The sums of which a read takes the sign."""
+    for cue in range(len(out)):
+        _add_up(counters, active[starts[cue] : starts[cue + 1]], out[cue])
+
+
+@kernel
 def read(
     counters: Indices, starts: Indices, active: Indices, cues: Indices, key: np.uint64, out: Floats
 ) -> None:

@@ -41,6 +41,8 @@ class PatternSet:
     frequencies: Floats | None = None
     # Where targets are sounds: for each item, how its likely answers are written.
     spellings: Sequence[Mapping[str, str]] = ()
+    # What each list is called on screen.
+    list_noun: str = "list"
 
     def __len__(self) -> int:
         return len(self.inputs)

@@ -54,6 +54,8 @@ class Shape(NamedTuple):
 class PatternSource(Part):
     from_user: ClassVar[bool] = False
     """Whether they are the same in every run, and may be coded in any way."""
+    extent: ClassVar[tuple[float, float] | None] = None
+    """If the items are points that the user can place, the range of each of their two inputs."""
 
     @property
     def needs_sizing(self) -> bool:
@@ -77,6 +79,14 @@ class PatternSource(Part):
     def saved_table(self, beside: Path, *, standalone: bool) -> dict[str, Any]:
         """For the experiment file `beside`. With `standalone`, it may name no file elsewhere."""
         return self.as_table()
+
+    def moved(self, item: int, x: float, y: float) -> dict[str, Any]:
+        """With an `extent`: the settings that would put this item there."""
+        return {}
+
+    def edits_at(self, item: int | None, x: float, y: float) -> dict[str, dict[str, Any]]:
+        """With an `extent`: what can be done to this item, or at this empty place, by name."""
+        return {}
 
     @abstractmethod
     def shape(self) -> Shape:

@@ -44,7 +44,8 @@ class Paused(NamedTuple):
 class Playback:
     """`x` is the moment's place on the axis. History is kept at evenly spaced columns along it.
 
-    The first `recorded` columns are filled, and the first `columns_shown` lie in the past.
+    The first `recorded` columns are filled, and the first `columns_shown` lie in the past. A
+    `rough` playback has few columns, and so gets anywhere sooner.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class Playback:
         run: int,
         should_stop: Callable[[], bool] = lambda: False,
         patterns: Sequence[PatternSet | None] = (),
+        rough: bool = False,
     ) -> None:
         self.experiment, self.run_number = experiment, run
         variants = experiment.watched()
@@ -69,7 +71,7 @@ class Playback:
         self.axis = TimeAxis([watched.schedule for watched in self.runs])
         columns = min(round(self.axis.length * _COLUMNS_PER_PHASE), _MOST_COLUMNS)
         self.column_xs = np.linspace(
-            0, self.axis.length, columns // (8 if size > _LARGE_BYTES else 1) + 1
+            0, self.axis.length, columns // (8 if rough or size > _LARGE_BYTES else 1) + 1
         )
         self.column_moments = [START, *map(self.axis.moment_at, self.column_xs[1:])]
         self.moment_xs = np.array([self.axis.x_of(moment) for moment in self.column_moments])

@@ -1,7 +1,8 @@
 """One condition's run in a playback, with its history and the checkpoints to rewind it."""
 
 from bisect import bisect_left
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
@@ -109,14 +110,19 @@ class WatchedRun:
 
     def weights_at(self, moment: Moment) -> list[Floats]:
         if self._earlier is None or self._earlier[0] != moment:
-            now, asked = self.run.snapshot(), self._asked
-            try:
-                self.go_to(moment)
+            with self.visiting(moment):
                 self._earlier = moment, [layer.copy() for layer in self.run.model.weights()]
-            finally:
-                self.run.restore(now)
-                self._asked = asked
         return self._earlier[1]
+
+    @contextmanager
+    def visiting(self, moment: Moment) -> Iterator[None]:
+        now, asked = self.run.snapshot(), self._asked
+        try:
+            self.go_to(moment)
+            yield
+        finally:
+            self.run.restore(now)
+            self._asked = asked
 
     def code_overlap(self) -> tuple[float, float]:
         """The mean overlap and similarity of the codes of the items that are taught first."""

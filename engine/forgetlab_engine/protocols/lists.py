@@ -33,7 +33,7 @@ def held_out_by_list(patterns: PatternSet) -> list[Indices]:
 
 
 def list_noun(patterns: PatternSet) -> str:
-    return "task" if any(map(len, held_out_by_list(patterns))) else "list"
+    return "task" if any(map(len, held_out_by_list(patterns))) else patterns.list_noun
 
 
 def list_tracks(patterns: PatternSet) -> tuple[Track, ...]:

@@ -9,6 +9,7 @@ from forgetlab_engine import limits
 from forgetlab_engine.errors import SettingError, suggest
 from forgetlab_engine.measures.measure import Measure, savings
 from forgetlab_engine.models import MODELS, ModelSettings
+from forgetlab_engine.models.model import LESIONED_UNITS
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.protocols.phases import Phase
 from forgetlab_engine.protocols.protocol import Outcome, Readings, Run
@@ -49,6 +50,9 @@ class Intervention(Settings):
         return self
 
     def describe(self) -> str:
+        if self.change.keys() == {LESIONED_UNITS}:
+            units = ", ".join(map(str, np.ravel(self.change[LESIONED_UNITS])))
+            return f"Lesion hidden units: {units}" if units else "Restore every hidden unit"
         if self.change:
             changes = (f"{key.removeprefix('model.')} to {to}" for key, to in self.change.items())
             return f"Set {', '.join(changes).replace('_', ' ')}"
@@ -71,11 +75,14 @@ class Intervention(Settings):
 
     def applied_to(self, model: ModelSettings) -> ModelSettings:
         live = [f"model.{name}" for name in model.live_settings]
-        for key in self.change.keys() - live:
+        wanted = {
+            k: v for k, v in self.change.items() if k != LESIONED_UNITS or model.takes_lesions
+        }
+        for key in wanted.keys() - live:
             advice = f"These can: {', '.join(live)}." if live else "Remove that act."
             problem = f"'{key}' cannot change in mid-run with this model. {advice}"
             raise SettingError("interventions.change", problem)
-        changes = {key.removeprefix("model."): value for key, value in self.change.items()}
+        changes = {key.removeprefix("model."): value for key, value in wanted.items()}
         try:
             return MODELS.changed(model, changes)
         except SettingError as error:

@@ -44,7 +44,8 @@ SLOT = Fields(Slot, "name start words coding")
 PATTERN_ARRAYS = Fields(PatternSet, "inputs targets lists groups frequencies")
 PATTERN_LABELS = Fields(
     PatternSet,
-    "names list_names group_names input_shape target_shape rule_group unshared_group spellings",
+    "names list_names group_names input_shape target_shape rule_group unshared_group spellings "
+    "list_noun",
 )
 BOUT = Fields(Bout, "items pool pseudo_inputs pseudo_targets draws tests_all")
 MEMORY = Fields(Memory, "batch seen left scores pseudo_items stored_inputs remembered")

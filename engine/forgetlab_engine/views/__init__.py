@@ -11,12 +11,15 @@ from forgetlab_engine.views.batch import rehearsal_batch
 from forgetlab_engine.views.code_map import code_map
 from forgetlab_engine.views.codes import hidden_codes
 from forgetlab_engine.views.curves import curves, overlap_over_time
+from forgetlab_engine.views.fields import receptive_fields
 from forgetlab_engine.views.heat_map import heat_map
 from forgetlab_engine.views.inside import inside_the_model
 from forgetlab_engine.views.item import selected_item
-from forgetlab_engine.views.network import network
+from forgetlab_engine.views.network import network, reliance, weight_changes
 from forgetlab_engine.views.overlap import activation_profiles, overlap_matrix
 from forgetlab_engine.views.pictures import item_pictures
+from forgetlab_engine.views.plane import plane
+from forgetlab_engine.views.votes import cue_to_answer
 
 
 class View(NamedTuple):
@@ -33,7 +36,11 @@ VIEWS = {
     "pictures": View("Items and answers", item_pictures),
     "codes": View("Hidden codes", hidden_codes),
     "network": View("Network", network),
-    "changes": View("Weight changes", partial(network, changes=True)),
+    "changes": View("Weight changes", weight_changes),
+    "reliance": View("Weights an item relies on", reliance),
+    "plane": View("Plane", plane),
+    "fields": View("Receptive fields", receptive_fields),
+    "votes": View("Cue, votes and answer", cue_to_answer),
     "inside": View("Inside the model", inside_the_model),
     "matrix": View("Overlap matrix", overlap_matrix),
     "overlap": View("Overlap over time", overlap_over_time),

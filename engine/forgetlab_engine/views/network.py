@@ -1,7 +1,7 @@
-"""The network itself: activations for one item, with its weights or their recent changes."""
+"""The network itself: activations for one item, with its weights, their changes or their use."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,129 +21,153 @@ from forgetlab_engine.charts.chart import (
 )
 from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.playback.watched_run import WatchedRun
+from forgetlab_engine.views.diagram import LATE_GAP, STRIP_WIDTH, Column, Diagram
 from forgetlab_engine.views.parts import with_activation_notes
 
-# Past these, circles run together and lines become a haze.
-_MOST_CIRCLES = 24
-_MOST_LINKS = 80
 _MANY_WEIGHTS = 3000
-_STRIP_WIDTH = 0.11
-_TARGET_OFFSET = 0.4
-_LATE_GAP = 0.14
 # The least share of the largest weight that each kind of line stands for, with its width.
 _STRENGTHS = ((0.04, 0.35), (0.25, 0.6), (0.6, 1.2))
+# Past these, circles run together, and names do.
+_MOST_CIRCLES, _MOST_NAMES = 24, 16
+_LONGEST_NAME = 14
 
 
-def network(scene: Scene, *, changes: bool = False) -> Chart:
-    runs = scene.playback.runs
-    name, title = ("weight-changes", "Weight changes") if changes else ("network", "Network")
+def network(scene: Scene) -> Chart:
+    weights = [[layer.copy() for layer in one.run.model.weights()] for one in scene.playback.runs]
+    keys = {"positive": "Positive", "negative": "Negative"}
+    return _chart(scene, "network", "Network", weights, "weight", keys, "the size of a weight")
+
+
+def weight_changes(scene: Scene) -> Chart:
+    name, runs = "weight-changes", scene.playback.runs
     weights = [[layer.copy() for layer in watched.run.model.weights()] for watched in runs]
-    if changes:
-        if not any(weights):
-            return Chart(name, title, "This model has no layers of weights to compare.", ())
-        since, when = scene.reference()
-        title = f"{title} since {when}"
-        weights = [
-            [now - then for now, then in zip(weight_layers, watched.weights_at(since), strict=True)]
-            for watched, weight_layers in zip(runs, weights, strict=True)
-        ]
-    largest = max(
-        (float(abs(layer[:-1]).max()) for weight_layers in weights for layer in weight_layers),
-        default=0.0,
-    )
-    signs = ("Rose", "Fell") if changes else ("Positive", "Negative")
-    note = f"since {when}" if changes else ""
-    panels = [
-        _panel(scene, watched, list(_links(weight_layers, largest or 1.0, signs)), note)
-        for watched, weight_layers in zip(runs, weights, strict=True)
+    if not any(weights):
+        return Chart(name, "Weight changes", "This model has no layers of weights to compare.", ())
+    since, when = scene.reference()
+    changes = [
+        [now - then for now, then in zip(layers, watched.weights_at(since), strict=True)]
+        for watched, layers in zip(runs, weights, strict=True)
     ]
+    keys, meaning = {"positive": "Rose", "negative": "Fell"}, "the size of a weight’s change"
+    title = f"Weight changes since {when}"
+    return _chart(scene, name, title, changes, "change", keys, meaning, f"since {when}")
+
+
+def reliance(scene: Scene) -> Chart:
+    shares, title = [], "Weights an item relies on"
+    for watched in scene.playback.runs:
+        learner, item = watched.run.learner, scene.item_in_focus(watched)
+        shares.append(watched.run.model.reliance(learner.inputs[item], learner.desired[item]))
+    if not any(shares):
+        return Chart("reliance", title, "This view is for backpropagation networks.", ())
+    meaning = "how much cutting that weight would change the lead of the item’s right outputs"
+    keys = {"unseen": "Helps", "positive": "Hinders"}
+    return _chart(scene, "reliance", title, shares, "reliance", keys, meaning, gain=2.5)
+
+
+def _chart(
+    scene: Scene,
+    name: str,
+    title: str,
+    values: Sequence[Sequence[Floats]],
+    quantity: str,
+    keys: dict[str, str],
+    meaning: str,
+    note: str = "",
+    gain: float = 1.0,
+) -> Chart:
+    """`values` are each condition's, laid out like its weights. `keys` name the signs' colours.
+
+    `gain` thickens the lines, for values of which a few dwarf the rest.
+    """
+    runs, panels = scene.playback.runs, []
+    largest = max((float(abs(layer[:-1]).max()) for own in values for layer in own), default=0.0)
+    largest /= gain
+    for watched, own in zip(runs, values, strict=True):
+        item = scene.item_in_focus(watched)
+        diagram = Diagram(watched, item, own, quantity, _STRENGTHS[0][0] * largest)
+        thinning = 0.45 if any(layer.size > _MANY_WEIGHTS for layer in own) else 1
+        links = list(_links(diagram, largest or 1.0, keys, thinning)) if own else []
+        heading = f"{watched.label}\n{note or watched.patterns.names[item]}"
+        panels.append(_panel(heading, diagram, links))
     caption = with_activation_notes(
         "Units are coloured by their activation for the selected item, or else the one presented "
-        f"last. A line's width shows the size of a weight{'’s change' if changes else ''}, on one "
-        f"scale for all conditions; at most the {_MOST_LINKS} largest of each layer are drawn, and "
-        "no biases. A large layer is a strip with a row for each unit.",
+        f"last. A line's width shows {meaning}, on one scale for all conditions; only the largest "
+        "of each layer are drawn, and no biases. A large layer is a strip with a row for each "
+        "unit. Point at a unit or a line for its value, and click a hidden unit to lesion it.",
         runs,
     )
     return Chart(
-        name, title, caption, panels, lambda: _table(runs, weights), grid_columns(len(runs), 3)
+        name, title, caption, panels, lambda: _table(runs, values), grid_columns(len(runs), 3)
     )
 
 
-def _panel(scene: Scene, watched: WatchedRun, links: Sequence[Layer], note: str) -> Panel:
-    run, item = watched.run, scene.item_in_focus(watched)
-    row = run.learner.inputs[item : item + 1]
-    first, *later = [row[0, units] for units in run.model.entering()] or [row[0]]
-    activations = [first, *(layer[0] for layer in run.model.activations(row))]
-    # Late inputs stand under the layer beside which they send.
-    columns = list(zip_longest(activations, [first[:0], *later], fillvalue=first[:0]))
-    columns.append((run.learner.desired[item], first[:0]))
-    places = [*range(len(activations)), len(activations) - 1 + _TARGET_OFFSET]
-    layers, sharpened = [*links], dict(enumerate(run.model.sharpened_units(row), 1))
-    for column, (x, (own, late)) in enumerate(zip(places, columns, strict=True)):
-        y, step = _heights(len(own), len(late))
-        marker, size = "square" if x == places[-1] else "circle", min(2.0, 20 * step)
-        layers += _units(x, y[: len(own)], step, own, marker, size)
-        if len(late):
-            layers += _units(x, y[len(own) :], step, late, marker, size)
-            layers.append(Text(x, y[len(own)] - (step + _LATE_GAP) / 2, "Late input", "ink"))
-        if column in sharpened:
-            ringed = y[sharpened[column]]
-            at, label = np.full(len(ringed), float(x)), "Sharpened" * bool(len(ringed))
-            layers.append(Points(at, ringed, "ink", label, size=size + 0.9, hollow=True))
-    names = ["Input", *["Hidden"] * (len(activations) - 2), "Output, target"]
-    ticks = tuple(zip([*places[:-2], places[-2] + _TARGET_OFFSET / 4], names, strict=True))
-    title = f"{watched.label}\n{note or f'item {run.patterns.names[item]}'}"
-    return Panel(title, Axis("", (-0.25, places[-1] + 0.25), ticks), Axis("", (1, 0), ()), layers)
+def _panel(title: str, diagram: Diagram, links: Sequence[Layer]) -> Panel:
+    layers, (inputs, *hidden, outputs, targets) = [*links], diagram.columns
+    for column in diagram.columns:
+        layers += _units(column, "square" if column is targets else "circle")
+    layers += _names(inputs, inputs.values, -1)
+    layers += _names(targets, np.maximum(outputs.values, targets.values), 1)
+    ticks = [(0, "Input"), *((column.x, "Hidden") for column in hidden)]
+    ticks.append(((3 * outputs.x + targets.x) / 4, "Output, target"))
+    # Room for names grows with the network, whose columns are then closer together.
+    left, right = (0.25 + 0.24 * targets.x * any(one.words) for one in (inputs, targets))
+    across = Axis("", (-left, targets.x + right), tuple(ticks))
+    return Panel(title, across, Axis("", (1, 0), ()), layers, probe=diagram.probe)
 
 
-def _heights(own: int, late: int) -> tuple[Floats, float]:
-    """Of a column's own units and the late inputs under them, and the step between units."""
-    gap, units = _LATE_GAP * bool(late), np.arange(own + late)
-    step = (1 - gap) / len(units)
-    return (units + 0.5) * step + gap * (units >= own), step
+def _is_strip(column: Column) -> bool:
+    return column.step < 1 / _MOST_CIRCLES
 
 
-def _units(
-    x: float, y: Floats, step: float, values: Floats, marker: Any, size: float
-) -> list[Layer]:
-    is_strip = step < 1 / _MOST_CIRCLES
-    # With no cells, it still gives the chart its colour bar.
-    cells = values[: len(values) * is_strip, None]
-    across, down = (x - _STRIP_WIDTH, x + _STRIP_WIDTH), (y[0] - step / 2, y[-1] + step / 2)
-    strip = Image(cells, across, down, "activation", label="Activation")
-    if is_strip:
-        return [strip]
-    at = np.full(len(values), float(x))
-    return [strip, Points(at, y, "activation", "", marker, size, values=values)]
+def _units(column: Column, marker: Any) -> Iterator[Layer]:
+    x, step, size = column.x, column.step, min(2.0, 20 * column.step)
+    for part in slice(column.own), slice(column.own, None):
+        y, values = column.y[part], column.values[part]
+        if not len(y):
+            continue
+        # With no cells, it still gives the chart its colour bar.
+        cells = values[: len(values) * _is_strip(column), None]
+        across, down = (x - STRIP_WIDTH, x + STRIP_WIDTH), (y[0] - step / 2, y[-1] + step / 2)
+        yield Image(cells, across, down, "activation", label="Activation")
+        if not _is_strip(column):
+            yield Points(np.full(len(y), x), y, "activation", "", marker, size, values=values)
+        if part.start:
+            yield Text(x, y[0] - (step + LATE_GAP) / 2, "Late input", "ink")
+    if len(y := column.y[column.sharpened]):
+        yield Points(np.full(len(y), x), y, "ink", "Sharpened", size=size + 0.9, hollow=True)
+    if len(y := column.y[column.lesioned]):
+        yield Points(np.full(len(y), x), y, "paper", size=max(size, 1) + 0.3)
+        yield Points(np.full(len(y), x), y, "positive", "Lesioned", size=max(size, 1), hollow=True)
+        yield from (Text(x, at, "×", "positive") for at in y[:_MOST_CIRCLES].tolist())
 
 
-def _links(weights: Sequence[Floats], largest: float, signs: tuple[str, str]) -> Iterator[Links]:
-    if not weights:
-        return
-    xs, ys, strengths = [], [], []
-    # A layer's senders beyond the units of the layer below are late inputs.
-    own = [len(weights[0]) - 1, *(layer.shape[1] for layer in weights)]
-    totals = [*(len(layer) - 1 for layer in weights), own[-1]]
-    heights = [_heights(units, total - units)[0] for units, total in zip(own, totals, strict=True)]
-    for x, layer in enumerate(weights):
-        flat = layer[:-1].ravel()
-        drawn = np.argpartition(-abs(flat), min(_MOST_LINKS, len(flat)) - 1)[:_MOST_LINKS]
-        senders, receivers = np.divmod(np.sort(drawn), layer.shape[1])
-        xs.append(np.tile([x, x + 1.0], (len(drawn), 1)))
-        ys.append(np.c_[heights[x][senders], heights[x + 1][receivers]])
-        strengths.append(layer[senders, receivers] / largest)
-    x_ends, y_ends, strength = np.vstack(xs), np.vstack(ys), np.hstack(strengths)
-    # Of a large layer only the strongest are drawn, and they would all be thick.
-    thinning = 0.45 if max(layer.size for layer in weights) > _MANY_WEIGHTS else 1
+def _names(column: Column, salience: Floats, side: int) -> Iterator[Text]:
+    """Of all the units if there is room, and otherwise of those that are on."""
+    x, taken = column.x + side * (STRIP_WIDTH + 0.03), list[float]()
+    for unit in np.argsort(-salience, kind="stable")[:_MOST_NAMES].tolist():
+        y, word, is_on = float(column.y[unit]), column.words[unit], salience[unit] > 0.5
+        is_clear = all(abs(y - other) > 0.99 / _MOST_NAMES for other in taken)
+        if word and is_clear and (is_on or len(salience) <= _MOST_NAMES):
+            taken.append(y)
+            text = word if len(word) <= _LONGEST_NAME else f"{word[: _LONGEST_NAME - 1]}…"
+            y = min(max(y, 0.5 / _MOST_NAMES), 1 - 0.5 / _MOST_NAMES)
+            yield Text(x, y, text, "ink" if is_on else "muted", (float(side < 0), 0.5))
+
+
+def _links(
+    diagram: Diagram, largest: float, keys: dict[str, str], thinning: float
+) -> Iterator[Links]:
+    """Of a large layer only the strongest are drawn, and without `thinning` all would be thick."""
+    strength = diagram.link_values / largest
     for (least, width), (most, _) in pairwise([*_STRENGTHS, (np.inf, 0)]):
-        for sign, color, label in zip((1, -1), ("positive", "negative"), signs, strict=True):
+        for sign, (color, label) in zip((1, -1), keys.items(), strict=True):
             in_band = (least <= sign * strength) & (sign * strength < most)
-            named = label if most == np.inf else ""
             yield Links(
-                x_ends[in_band],
-                y_ends[in_band],
+                diagram.link_xs[in_band],
+                diagram.link_ys[in_band],
                 color,
-                named,
+                label if most == np.inf else "",
                 width * thinning,
                 min(0.9, 0.15 + width / 1.7),
             )

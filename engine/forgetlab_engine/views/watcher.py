@@ -73,7 +73,11 @@ class Watcher:
         return self._scene is not None
 
     def load(
-        self, experiment: Experiment, keep_place: bool = False, paused: Paused | None = None
+        self,
+        experiment: Experiment,
+        keep_place: bool = False,
+        paused: Paused | None = None,
+        rough: bool = False,
     ) -> None:
         """With `keep_place`, the new run is taken to the moment that the old one had reached."""
         was = self._whereabouts() if keep_place and self._scene else None
@@ -82,7 +86,7 @@ class Watcher:
         self._scene = None
         self.halt()
         try:
-            self._build(experiment, paused)
+            self._build(experiment, paused, rough)
         except Exception as error:
             self._why_empty = error
             raise
@@ -109,10 +113,10 @@ class Watcher:
         """Taken from wherever the commands before it end, however long they take."""
         self._steps.append(size)
 
-    def go_to_act(self, number: int) -> None:
-        """To just before the experiment's intervention of this number."""
+    def go_to_act(self, number: int, *, past: bool = False) -> None:
+        """To just before, or just past, the experiment's intervention of this number."""
         stretch = [stretch.key for stretch in self.playback.axis.stretches].index(number)
-        self._head_for(Moment(stretch), seconds=_SECONDS_TO_CATCH_UP)
+        self._head_for(Moment(stretch + past), seconds=_SECONDS_TO_CATCH_UP)
 
     def go_to_end_of(self, phase: str) -> None:
         """`phase` may also be "start" or "end"."""
@@ -184,7 +188,7 @@ class Watcher:
             scene.other_runs is not None,
         )
 
-    def _build(self, experiment: Experiment, paused: Paused | None) -> None:
+    def _build(self, experiment: Experiment, paused: Paused | None, rough: bool) -> None:
         check_views("watch.views", experiment.watch.views)
         run, sample = paused.run if paused else experiment.watch.run, None
         if run == "typical":
@@ -195,7 +199,7 @@ class Watcher:
         self._scene = Scene(
             Playback.resumed(experiment, paused, self._should_stop)
             if paused
-            else Playback(experiment, number, self._should_stop)
+            else Playback(experiment, number, self._should_stop, rough=rough)
         )
         if sample:
             self.show_other_runs(sample)

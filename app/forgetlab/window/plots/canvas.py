@@ -1,10 +1,12 @@
 """The thin renderer that draws any Chart on screen."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QResizeEvent
-from PySide6.QtWidgets import QGraphicsScene, QWidget
+from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import QApplication, QGraphicsScene, QWidget
 
 from forgetlab.window.plots.layers import Look
 from forgetlab.window.plots.panel import PanelItems
@@ -20,16 +22,33 @@ def look_of(widget: QWidget) -> Look:
     return Look(chart_colors(widget), scaled(widget.font(), _TEXT_SCALE), widget.devicePixelRatio())
 
 
+@dataclass
+class _Grip:
+    """Something that can be dragged, from the press until the release."""
+
+    found: Pick
+    panel: PanelItems
+    start: QPoint
+    has_moved: bool = False
+
+
 class ChartCanvas(pg.GraphicsView):
-    """`picked` carries a Pick or None. `hovered` carries the same, with where to put a tooltip."""
+    """`picked` carries a Pick or None. `hovered` carries the same, with where to put a tooltip.
+
+    `offered` carries a Pick's offers and where to list them. `dragged` carries the Offer for the
+    place that a drag has reached, and whether the drag ended there.
+    """
 
     picked = Signal(object)
     hovered = Signal(object, QPoint)
+    offered = Signal(object, QPoint)
+    dragged = Signal(object, bool)
 
     chart: Chart | None = None
 
     def __init__(self) -> None:
         self._panels: list[PanelItems] = []
+        self._grip: _Grip | None = None
         super().__init__()
         self._shape: object = None
         self._look: Look | None = None
@@ -55,26 +74,63 @@ class ChartCanvas(pg.GraphicsView):
             self._lay_out()
 
     def pick_at(self, position: QPoint) -> Pick | None:
-        where = self.mapToScene(position)
-        for items in self._panels:
-            if items.shown and items.area.sceneBoundingRect().contains(where):
-                point = items.area.mapSceneToView(where)
-                return pick(items.shown, point.x(), point.y(), items.area.viewPixelSize())
-        return None
+        items = self._panel_at(position)
+        if not (items and items.shown):
+            return None
+        return pick(items.shown, *self._place(items, position), items.area.viewPixelSize())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self.picked.emit(self.pick_at(event.position().toPoint()))
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        position = event.position().toPoint()
+        found, panel = self.pick_at(position), self._panel_at(position)
+        if found and found.drag and panel:
+            # Picking opens a side panel, which would move the plot from under the pointer.
+            self._grip = _Grip(found, panel, position)
+        elif found and found.offers:
+            self.offered.emit(found.offers, event.globalPosition().toPoint())
+        else:
+            self.picked.emit(found)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        found = self.pick_at(event.position().toPoint())
-        clickable = found and (found.item, found.run) != (None, None)
-        self.viewport().setCursor(
-            Qt.CursorShape.PointingHandCursor if clickable else Qt.CursorShape.ArrowCursor
-        )
+        position = event.position().toPoint()
+        if grip := self._grip:
+            distance = (position - grip.start).manhattanLength()
+            grip.has_moved |= distance >= QApplication.startDragDistance() / 2
+            self._drag(grip, position, ends=False)
+            self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
+            return
+        found, cursor = self.pick_at(position) or Pick(), Qt.CursorShape.ArrowCursor
+        if found.drag:
+            cursor = Qt.CursorShape.OpenHandCursor
+        elif found.offers or (found.item, found.run) != (None, None):
+            cursor = Qt.CursorShape.PointingHandCursor
+        self.viewport().setCursor(cursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         """pyqtgraph's own mouse handling, with its menus, is not wanted."""
+        if (grip := self._grip) and event.button() == Qt.MouseButton.LeftButton:
+            self._grip = None
+            self._drag(grip, event.position().toPoint(), ends=True)
+            if not grip.has_moved:
+                self.picked.emit(grip.found)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if (found := self.pick_at(event.pos())) and found.offers and not self._grip:
+            self.offered.emit(found.offers, event.globalPos())
+
+    def _drag(self, grip: _Grip, position: QPoint, *, ends: bool) -> None:
+        if grip.has_moved and grip.found.drag and grip.panel in self._panels:
+            self.dragged.emit(grip.found.drag(*self._place(grip.panel, position)), ends)
+
+    def _panel_at(self, position: QPoint) -> PanelItems | None:
+        where = self.mapToScene(position)
+        under = (items for items in self._panels if items.area.sceneBoundingRect().contains(where))
+        return next(under, None)
+
+    def _place(self, items: PanelItems, position: QPoint) -> tuple[float, float]:
+        point = items.area.mapSceneToView(self.mapToScene(position))
+        return point.x(), point.y()
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:

@@ -116,7 +116,7 @@ def _band(item: QGraphicsPathItem, layer: chart.Band, panel: chart.Panel, look: 
     x, y = layer.x[known], np.r_[layer.low[known], layer.high[known][::-1]]
     item.setPath(pg.arrayToQPath(np.r_[x, x[::-1]].astype(float), y.astype(float)))
     item.setPen(Qt.PenStyle.NoPen)
-    item.setBrush(look.color(layer.color, BAND_OPACITY))
+    item.setBrush(look.color(layer.color, BAND_OPACITY * layer.opacity))
 
 
 class _PointsItem(pg.ScatterPlotItem):

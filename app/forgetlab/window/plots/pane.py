@@ -101,5 +101,5 @@ class ChartPane(QFrame):
                 "" if found.run is None else f"Run {found.run} (click to watch it)",
                 "" if math.isnan(found.value) else f"{found.value:.3g}",
             ]
-            text = ": ".join(filter(None, parts)) or text
+            text = found.note or ": ".join(filter(None, parts)) or text
         QToolTip.showText(where, tooltip(text), self.canvas)

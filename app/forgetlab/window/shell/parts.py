@@ -21,6 +21,7 @@ from forgetlab.window.watch.controls import WatchControls
 from forgetlab.window.watch.inspector import Inspector
 from forgetlab.window.watch.page import WatchPage
 from forgetlab.window.watch.player import Player
+from forgetlab.window.watch.pointer import PointerActs
 from forgetlab.window.widgets.toast import Toast
 from forgetlab_engine.experiment import Experiment
 
@@ -43,6 +44,7 @@ class Parts(QMainWindow):
         self.setCentralWidget(self.modes)
         self.inspector, self.lessons = Inspector(self.player), LessonPanel()
         self.by_hand = ByHand(self.document, self.player)
+        self.pointer = PointerActs(self.watch, self.document, self.player)
         pages = {"Item": self.inspector, "Teach": self.by_hand, "Lessons": self.lessons}
         self.workspace = Workspace(self, self.panel, pages, self.watch)
         self.exports = ExportMenu(self, self.watch, self.study, self.player, self.study_list)

@@ -74,7 +74,7 @@ class Player(QObject):
         self._views: dict[QObject, Sequence[str]] = {}
         self._queue: list[_Order] = []
         self._sent: list[_Order] | None = None
-        self._stale = self._closed = False
+        self._stale = self._closed = self._is_sketch = False
         self._stop_at: int | None = None
         self._last_tick = 0.0
         self._sampling: Job | None = None
@@ -92,6 +92,11 @@ class Player(QObject):
 
     def load(self, experiment: Experiment, *, keep_place: bool = False) -> None:
         self._replace_run(Command(Watcher.load, experiment, keep_place=keep_place))
+
+    def sketch(self, experiment: Experiment) -> None:
+        """A quick look at the same moment of an experiment that is about to change again."""
+        self._replace_run(Command(Watcher.load, experiment, keep_place=True, rough=True))
+        self._is_sketch = True
 
     def resume(self, experiment: Experiment, saved: Paused) -> None:
         self._replace_run(
@@ -167,7 +172,7 @@ class Player(QObject):
     def _replace_run(self, command: Command) -> None:
         if self._sampling:
             self._sampling.abandon()
-        self._sampling, self._stale = None, self._sent is not None
+        self._sampling, self._stale, self._is_sketch = None, self._sent is not None, False
         # A needed order also needs those before it, which load its run.
         while self._queue and not self._queue[-1].needed:
             self._queue.pop()
@@ -256,8 +261,8 @@ class Player(QObject):
         self._timer.start(max(0, round(1000 * (self._last_tick + wait - time.perf_counter()))))
 
     def _sample_other_runs(self, frame: Frame) -> None:
-        experiment = frame.experiment
-        if self._sampling is None and not frame.has_spread and spread.is_affordable(experiment):
+        experiment, is_wanted = frame.experiment, not (frame.has_spread or self._is_sketch)
+        if self._sampling is None and is_wanted and spread.is_affordable(experiment):
             self._sampling = Job(
                 self,
                 lambda job: spread.other_runs(experiment, job.should_stop),

@@ -5,7 +5,7 @@ delta (hidden) = (sum of weight * delta above) * slope of the unit
 pull = stiffness * importance * (anchor - weight), under one of the `penalties`
 change = rate * (delta * input + pull) + momentum * previous change
 
-With no hidden layer, this is the delta rule.
+With no hidden layer, this is the delta rule. A lesioned unit has an activation and a delta of 0.
 """
 
 import numpy as np
@@ -38,7 +38,7 @@ from forgetlab_engine.models.network.sharpening_kernel import BIAS_ON, SHARP_NOD
 
 @inlined
 def _set_output_deltas(net: Net, targets: Pointer, squared: bool) -> None:
-    _, units, stride, _, first_unit, kind, _ = layer_of(net, net.depth - 1)
+    _, units, stride, _, first_unit, kind, _, _ = layer_of(net, net.depth - 1)
     # A softmax's targets sum to 1, except perhaps those of an item drawn by hand.
     mass = filled(targets, 1.0)
     if kind == SOFTMAX:

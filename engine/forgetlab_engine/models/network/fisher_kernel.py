@@ -40,7 +40,7 @@ def _set_output_term(net: Net, output: int) -> None:
 def _add_to_weights(net: Net, inputs: Pointer, squares: Pointer, sums: Pointer) -> None:
     sent = inputs
     for number in range(net.depth):
-        senders, units, stride, first_weight, first_unit, _, _ = layer_of(net, number)
+        senders, units, stride, first_weight, first_unit, _, _, _ = layer_of(net, number)
         for sender in range(senders + 1):
             value = float(sent[sender]) if sender < senders else 1.0
             row = shifted(sums, first_weight + sender * stride)

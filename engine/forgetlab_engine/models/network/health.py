@@ -26,8 +26,8 @@ def check_alive(
                 found[number] = "saturated"
         return found
 
-    # Sharpening saturates units on purpose. One item settles it for nearly every healthy network.
-    if settings.steers_codes or not flat_layers(inputs[:1]):
+    # Sharpening and lesions do this on purpose. One item settles it for nearly every healthy one.
+    if settings.steers_codes or network.lesioned or not flat_layers(inputs[:1]):
         return
     inputs, targets, every = (
         rows[spread_sample(len(rows), _ITEMS_SAMPLED)] for rows in (inputs, targets, every)

@@ -23,6 +23,11 @@ from forgetlab_engine.randomness import Purpose, Streams
 _LARGEST_HEALTHY_WEIGHT = 1000.0
 _WEIGHT_UPDATES_PER_CALL = 40_000_000
 _HIDDEN_KINDS = {"logistic": layers.LOGISTIC, "tanh": layers.TANH, "relu": layers.RELU}
+_SLOPES: dict[str, Callable[[Floats], Floats]] = {
+    "logistic": lambda activation: activation * (1 - activation),
+    "tanh": lambda activation: 1 - activation**2,
+    "relu": np.sign,
+}
 _NO_HIDDEN_LAYER = "With no hidden layer, an item's code is its input, cut off at 0 and 1."
 _ACTIVATION_NOTES = {
     "tanh": "A tanh unit's activation a is shown as (1 + a) / 2.",
@@ -107,6 +112,12 @@ class Network(Model):
         }
         self._rule: Floats = np.array([rule[entry] for entry in sorted(rule)], self.dtype)
         self._penalty = penalties.penalty_of(settings)
+        self.lesioned, before = tuple(sorted(set(settings.lesioned_units))), 0
+        for layer, entry in zip(self._layers[:-1], self._layout, strict=False):
+            cut = [n - before - 1 for n in self.lesioned if before < n <= before + layer.units]
+            marks = self._units[layers.LESIONED, layer.first_unit :][: layer.units]
+            marks[:], marks[cut], entry[:] = 0, 1, layer._replace(lesions=len(cut))
+            before += layer.units
 
     def learn(self, inputs: Floats, target: Floats) -> None:
         self.train(inputs[None], target[None], np.zeros((1, 1), np.int64), 0, 0.0)
@@ -140,6 +151,27 @@ class Network(Model):
         units = [NO_ITEMS] * (len(self._layers) - 1)
         units[self.settings.code_layer - 1] = most_active[: self.settings.sharpened_nodes]
         return units
+
+    def reliance(self, inputs: Floats, target: Floats) -> list[Floats]:
+        """Weight times gradient, which is what cutting the weight would cost, to first order.
+
+        lead = mean net input of the outputs that should be on - that of those that should be off
+        reliance = weight * d lead / d weight = weight * sender's activation * receiver's delta
+        """
+        weights, entering = self.weights(), self.entering()
+        hidden = [self._activate(inputs[None], layer)[0] for layer in range(len(weights) - 1)]
+        on, shares = target > 0.5, []
+        deltas = on / max(on.sum(), 1) - ~on / max((~on).sum(), 1)
+        for number in reversed(range(len(weights))):
+            below = hidden[number - 1] if number else inputs[:0]
+            sent = np.r_[below, inputs[entering[number]], 1]
+            shares.append(weights[number] * np.outer(sent, deltas))
+            slopes = _SLOPES[self.settings.activation](below)
+            if number:
+                first = self._layers[number - 1].first_unit
+                slopes = slopes * (1 - self._units[layers.LESIONED, first : first + len(below)])
+            deltas = weights[number][: len(below)] @ deltas * slopes
+        return shares[::-1]
 
     def desired_outputs(self, targets: Floats) -> Floats:
         margin = self.settings.target_margin

@@ -18,7 +18,14 @@ from forgetlab_engine.settings import When, setting
 _SUM_TOLERANCE = 0.02
 _ITEMS_SAMPLED = 200
 _MOST_HIDDEN_LAYERS = 3
-_OF_HIDDEN_LAYERS = "sharpened_nodes", "context_bias", "code_layer", "activation", "late_inputs"
+_OF_HIDDEN_LAYERS = (
+    "sharpened_nodes",
+    "context_bias",
+    "code_layer",
+    "activation",
+    "late_inputs",
+    "lesioned_units",
+)
 
 _HIDDEN = When("there is a hidden layer", lambda setup: setup.model.widths)
 _STEERING = When(
@@ -27,7 +34,13 @@ _STEERING = When(
 
 
 class NetworkSettings(ModelSettings):
-    live_settings = ("learning_rate", "momentum", "sharpened_nodes", "sharpening_factor")
+    live_settings = (
+        "learning_rate",
+        "momentum",
+        "sharpened_nodes",
+        "sharpening_factor",
+        "lesioned_units",
+    )
     suited_once = ("loss", "hidden_units")
 
     hidden_units: int = setting(
@@ -149,6 +162,14 @@ class NetworkSettings(ModelSettings):
         ),
         ge=1,
         le=_MOST_HIDDEN_LAYERS,
+    )
+    lesioned_units: tuple[Annotated[int, Field(ge=1)], ...] = setting(
+        (),
+        "Lesioned units",
+        "Hidden units that send nothing and learn nothing, such as 3, 5. They are numbered from 1, "
+        "and on through any further hidden layers. To lesion one in mid-run, click it in the view "
+        "'Network'.",
+        applies_when=_HIDDEN,
     )
     activation: Literal["logistic", "tanh", "relu"] = setting(
         "logistic",
@@ -293,6 +314,12 @@ class NetworkSettings(ModelSettings):
                 "model.join_layer",
                 f"there is no layer {self.join_layer}, as the outputs are layer {depth + 1}. "
                 "Choose a lower one, or add hidden layers.",
+            )
+        if (last := max(self.lesioned_units, default=0)) > sum(self.widths):
+            raise SettingError(
+                "model.lesioned_units",
+                f"hidden unit {last:,} cannot be lesioned in a network that has "
+                f"{sum(self.widths):,}. Take that lesion back, or add hidden units.",
             )
         if self.code_layer > depth:
             raise SettingError(

@@ -59,7 +59,7 @@ def entries(settings: NetworkSettings) -> dict[int, float]:
 @inlined
 def _set_sharpening_deltas(net: Net, number: int, nodes: float, through_slope: bool) -> None:
     """Aim the most active `nodes` units at 1 and the rest at 0 (French 1991, section 6)."""
-    _, units, stride, _, first_unit, _, _ = layer_of(net, number)
+    _, units, stride, _, first_unit, _, _, _ = layer_of(net, number)
     activations = shifted(net.activations, first_unit)
     for block in range(0, stride, WIDTH):
         activation = load(activations, block)
@@ -80,7 +80,7 @@ def _set_sharpening_deltas(net: Net, number: int, nodes: float, through_slope: b
 @inlined
 def _set_biasing_deltas(net: Net, number: int, through_slope: bool) -> None:
     """Aim each unit away from its value for the previous pattern, and remember this one's."""
-    _, units, stride, _, first_unit, _, _ = layer_of(net, number)
+    _, units, stride, _, first_unit, _, _, _ = layer_of(net, number)
     for block in range(0, stride, WIDTH):
         activation = load(net.activations, first_unit + block)
         delta = if_less(activation, load(net.previous, first_unit + block), 0.0, 1.0) - activation

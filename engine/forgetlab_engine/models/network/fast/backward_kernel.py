@@ -77,7 +77,7 @@ def backward(net: Net, inputs: Pointer, top: int, step: Step, penalty: Penalty |
     sent = inputs
     # From the inputs up, as the next pattern needs them in that order.
     for number in range(top + 1):
-        senders, _, stride, first_weight, first_unit, _, _ = layer_of(net, number)
+        senders, _, stride, first_weight, first_unit, _, _, _ = layer_of(net, number)
         weights, deltas = shifted(net.weights, first_weight), shifted(net.deltas, first_unit)
         # Short rows are walked by column, in fewer and longer loops; long ones in memory's order.
         if stride <= _SHORT_ROW:

@@ -38,9 +38,10 @@ from forgetlab_engine.models.network.architecture import Architecture
 # The last three exist only under a penalty.
 WEIGHTS, CHANGES, UNKEPT_CHANGES, IMPORTANCE, ANCHORS, PATH = range(6)
 # Planes of the array of units. PREVIOUS holds the last pattern's hidden activations and targets,
-# and the first entry of HAS_PREVIOUS is 1 once there has been a pattern.
-UNIT_PLANES = 5
-ACTIVATIONS, DELTAS, TARGETS, PREVIOUS, HAS_PREVIOUS = range(UNIT_PLANES)
+# and the first entry of HAS_PREVIOUS is 1 once there has been a pattern. LESIONED is 1 for a
+# lesioned unit.
+UNIT_PLANES = 6
+ACTIVATIONS, DELTAS, TARGETS, PREVIOUS, HAS_PREVIOUS, LESIONED = range(UNIT_PLANES)
 # Kinds of unit.
 LOGISTIC, TANH, RELU, SOFTMAX = range(4)
 
@@ -57,6 +58,8 @@ class LayerLayout(NamedTuple):
     kind: int
     late: int
     """How many of the senders are late inputs."""
+    lesions: int = 0
+    """How many of the units are lesioned."""
 
 
 _LAYER_FIELDS = len(LayerLayout._fields)
@@ -109,6 +112,7 @@ class Net(NamedTuple):
     targets: Pointer
     previous: Pointer
     has_previous: Pointer
+    lesioned: Pointer
     known_small: bool
 
 
@@ -125,6 +129,7 @@ def net_from(layout: Indices, weights: Floats, units: Floats) -> Net:
         shifted(start, TARGETS * plane),
         shifted(start, PREVIOUS * plane),
         shifted(start, HAS_PREVIOUS * plane),
+        shifted(start, LESIONED * plane),
         False,
     )
 
@@ -135,23 +140,43 @@ def layer_of(net: Net, number: int) -> LayerLayout:
     if net.known_small:
         # The same values as below, in a form from which LLVM can tell their bounds.
         senders, units = min(entry[0], WIDTH), min(entry[1], WIDTH)
-        return LayerLayout(senders, units, WIDTH, entry[3], number * WIDTH, LOGISTIC, 0)
-    return LayerLayout(entry[0], entry[1], entry[2], entry[3], entry[4], entry[5], entry[6])
+        return LayerLayout(senders, units, WIDTH, entry[3], number * WIDTH, LOGISTIC, 0, 0)
+    return LayerLayout(
+        entry[0], entry[1], entry[2], entry[3], entry[4], entry[5], entry[6], entry[7]
+    )
 
 
 @inlined
 def is_small(net: Net) -> bool:
-    """Whether there is one hidden layer, all units are logistic, and each layer fits a block."""
+    """Whether there is one hidden layer, all units are whole and logistic, and fit a block."""
     hidden, top = layer_of(net, 0), layer_of(net, net.depth - 1)
     fits = hidden.senders <= WIDTH and hidden.units <= WIDTH and top.units <= WIDTH and not top.late
-    return fits and net.depth == 2 and hidden.kind == LOGISTIC and top.kind == LOGISTIC
+    return (
+        fits
+        and not hidden.lesions
+        and net.depth == 2
+        and hidden.kind == LOGISTIC
+        and top.kind == LOGISTIC
+    )
 
 
 @inlined
 def as_small(net: Net) -> Net:
-    layout, _, weights, plane, activations, deltas, targets, previous, has_previous, _ = net
+    layout, _, weights, plane, activations, deltas, targets, previous, has_previous, lesioned, _ = (
+        net
+    )
     return Net(
-        layout, 2, weights, plane, activations, deltas, targets, previous, has_previous, True
+        layout,
+        2,
+        weights,
+        plane,
+        activations,
+        deltas,
+        targets,
+        previous,
+        has_previous,
+        lesioned,
+        True,
     )
 
 
@@ -163,6 +188,16 @@ def row_of(table: Floats | Indices, row: int) -> Pointer:
 @inlined
 def without_padding(lanes: Lanes, units_left: int) -> Lanes:
     return if_less(lane_numbers(lanes), units_left, lanes, 0.0)
+
+
+@inlined
+def _silence(net: Net, number: int, values: Pointer) -> None:
+    """Set the activations or the deltas of a layer's lesioned units to 0."""
+    layer = layer_of(net, number)
+    if layer.lesions:
+        for unit in range(layer.first_unit, layer.first_unit + layer.units):
+            if net.lesioned[unit]:
+                values[unit] = 0
 
 
 @inlined
@@ -205,8 +240,9 @@ def _add_blame(sums: Pointer, rows: Pointer, last: int, stride: int, delta: Lane
 @inlined
 def carry_down(net: Net, top: int) -> None:
     """Set the deltas of the layers under `top` from its own, for a block of senders at a time."""
+    _silence(net, top, net.deltas)
     for number in range(top, 0, -1):
-        _, _, stride, first_weight, first_unit, _, _ = layer_of(net, number)
+        _, _, stride, first_weight, first_unit, _, _, _ = layer_of(net, number)
         below, deltas = layer_of(net, number - 1), shifted(net.deltas, first_unit)
         for first in range(0, below.units, WIDTH):
             rows, left = shifted(net.weights, first_weight + first * stride), below.units - first
@@ -225,6 +261,7 @@ def carry_down(net: Net, top: int) -> None:
             unit = below.first_unit + first
             slope = _slope(below.kind, load(net.activations, unit))
             store(net.deltas, unit, without_padding(totals(even) * slope, left))
+        _silence(net, number - 1, net.deltas)
 
 
 @inlined
@@ -263,7 +300,7 @@ def forward(net: Net, inputs: Pointer, depth: int) -> None:
     """Activate the first `depth` layers. A softmax layer is left with its net inputs."""
     sent, two, four = inputs, zero_blocks(inputs, 2), zero_blocks(inputs, 4)
     for number in range(depth):
-        senders, _, stride, first_weight, first_unit, kind, late = layer_of(net, number)
+        senders, _, stride, first_weight, first_unit, kind, late, _ = layer_of(net, number)
         for unit in range(late):
             sent[senders - late + unit] = inputs[layer_of(net, 0).senders + unit]
         weights, activations = (
@@ -284,6 +321,7 @@ def forward(net: Net, inputs: Pointer, depth: int) -> None:
                     store(activations, unit, _net_inputs(two, column, stride, sent, senders))
             for block in range(0, stride, WIDTH):
                 store(activations, block, _activation(kind, load(activations, block)))
+        _silence(net, number, net.activations)
         sent = activations
 
 
