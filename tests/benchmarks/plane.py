@@ -9,9 +9,9 @@ import time
 import numpy as np
 from PySide6.QtCore import QPointF, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
+from tests.benchmarks.window import opened, play, wait_until
 
 from forgetlab.window.startup.application import create_application
-from tests.benchmarks.window import opened, play, wait_until
 
 SECONDS = 5
 

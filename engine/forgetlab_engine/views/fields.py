@@ -124,7 +124,11 @@ def _layers(scene: Scene, watched: WatchedRun, nodes: _Nodes, at: Floats) -> lis
             for left, middle in zip(xs, ys, strict=True)
         ]
         outline = np.r_[across, across[::-1], np.nan], np.r_[height, -height, np.nan]
-        layers.append(Line((xs + outline[0]).ravel(), (ys + outline[1]).ravel(), role, width=0.35, opacity=0.7))
+        layers.append(
+            Line(
+                (xs + outline[0]).ravel(), (ys + outline[1]).ravel(), role, width=0.35, opacity=0.7
+            )
+        )
     if is_exact and len(np.unique(nodes.places)) == 2:
         edges = np.argwhere(np.triu((nodes.places[:, None] != nodes.places).sum(axis=2) == 1))
         layers.append(Links(x[edges], y[edges], "muted", width=0.5))

@@ -1,7 +1,6 @@
 """Items with two inputs as points, over the answer that each model gives at every place."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -133,17 +132,17 @@ def _class_names(patterns: PatternSet, targets: Floats) -> list[str]:
     return ["outputs " + " ".join(f"{bit:.0f}" for bit in row) for row in targets]
 
 
-@cache
-def _interpolation() -> Floats:
-    """[painted, asked]"""
+def _refined(values: Floats) -> Floats:
+    """Along the middle axis, which then comes last. A matrix product would wake idle threads."""
     at = (np.arange(_PAINTED) + 0.5) / _PAINTED * (_ASKED - 1)
-    return np.asarray(np.maximum(0, 1 - abs(at[:, None] - np.arange(_ASKED))), np.float32)
+    below, share = at.astype(int), (at % 1).astype(np.float32)[:, None]
+    return np.asarray(values[:, below] * (1 - share) + values[:, below + 1] * share).swapaxes(1, 2)
 
 
 def _panel(scene: Scene, watched: WatchedRun, sheet: _Sheet, leads: Floats) -> Panel:
     across, up = (sheet.xs[0], sheet.xs[-1]), (sheet.ys[0], sheet.ys[-1])
     layers: list[Layer] = []
-    painted = _interpolation() @ leads.astype(np.float32) @ _interpolation().T
+    painted = _refined(_refined(leads.astype(np.float32)))
     for number, (lead, name) in enumerate(zip(painted, sheet.names, strict=True)):
         tint = np.where(lead > 0, lead * _DEEPEST_TINT, np.nan)
         layers.append(Image(tint, across, up, f"class{number}"))
