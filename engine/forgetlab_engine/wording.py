@@ -19,7 +19,9 @@ def uncapitalised(text: str) -> str:
 
 
 def named(noun: str, name: str) -> str:
-    """'list A' and 'list a', but 'the ones list'."""
+    """'list A' and 'list a', but 'the ones list', and 'Europe'."""
+    if name[:3].istitle() and name[:3].isalpha() and len(name) > 2:
+        return name
     return f"the {name} {noun}" if len(name) > 1 and name[:2].islower() else f"{noun} {name}"
 
 

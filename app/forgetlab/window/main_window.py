@@ -48,6 +48,8 @@ class MainWindow(Parts):
         self.document.changed.connect(self._show_document)
         self.panel.edited.connect(self.edit)
         self.by_hand.edited.connect(self.edit)
+        self.free_play.edited.connect(self.edit)
+        self.watch.views_chosen.connect(self.controls.keep_views)
         self.by_hand.edited.connect(self.modes.watch_action.trigger)
         self.lessons.cued.connect(Director(self).follow)
         self.watch.item_clicked.connect(lambda: self.workspace.offer_page(self.inspector))
@@ -97,7 +99,9 @@ class MainWindow(Parts):
             self.modes.study_action.trigger()
 
     def _show_mode(self) -> None:
-        self.workspace.allow_pages([self.inspector, self.by_hand], not self.modes.is_study)
+        self.workspace.allow_pages(
+            [self.inspector, self.by_hand, self.free_play], not self.modes.is_study
+        )
 
     def _show_document(self, before: Experiment | None) -> None:
         experiment = self.document.experiment

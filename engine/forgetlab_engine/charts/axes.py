@@ -46,10 +46,10 @@ class StepScale(NamedTuple):
     def steps_at(self, share: float) -> float:
         return share * self.most if self.even else (1 + self.most) ** share - 1
 
-    def ticks(self, *, has_room: bool = False) -> dict[int, str]:
+    def ticks(self, *, has_room: bool = False, gaps: int = 6) -> dict[int, str]:
         """By step, from 0 to short of the end, where the next phase's would be."""
         if self.even:
-            steps = list(map(int, round_steps(0, self.most, min(6, self.most))))
+            steps = list(map(int, round_steps(0, self.most, min(gaps, self.most))))
         elif self.most < (10_000 if has_room else 11):
             steps = [0, *(digit * 10**power for power in range(4) for digit in (1, 2, 5))]
         else:

@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices
+from forgetlab_engine.charts.cards import Cards
 
 LineStyle: TypeAlias = Literal["solid", "dashed", "dotted"]
 Marker: TypeAlias = Literal["circle", "square", "diamond", "triangle"]
@@ -155,9 +156,10 @@ class Text:
     text: str
     color: str = "ink"
     anchor: tuple[float, float] = (0.5, 0.5)
+    is_bold: bool = False
 
 
-Layer: TypeAlias = Line | Band | Points | Bars | Links | Image | Span | Rule | Text
+Layer: TypeAlias = Line | Band | Points | Bars | Links | Image | Span | Rule | Text | Cards
 Keyed: TypeAlias = Line | Band | Points | Bars | Links | Rule
 
 
@@ -193,6 +195,11 @@ class Chart:
     @property
     def full_title(self) -> str:
         return f"{self.title} ({self.basis})" if self.basis else self.title
+
+    @property
+    def cards(self) -> list[Cards]:
+        """A chart of cards has one such layer in each panel, and no other."""
+        return [one for panel in self.panels for one in panel.layers if isinstance(one, Cards)]
 
     def legend(self) -> list[Keyed]:
         """The first layer with each label."""

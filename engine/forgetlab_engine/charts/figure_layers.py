@@ -1,5 +1,6 @@
 """Each kind of chart layer, drawn on matplotlib axes in the light palette."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 
 from forgetlab_engine.charts import chart
+from forgetlab_engine.charts.cards import HEADING_HEIGHT, Cards, Grid
 from forgetlab_engine.charts.palette import BAND_OPACITY, LIGHT
 
 _LINE_WIDTH = 1.3
 _MARKER_SIZE = 4.6
+_MOST_CARDS, _CARDS_IN_A_ROW = 16, 4
 _MARKERS = {"circle": "o", "square": "s", "diamond": "D", "triangle": "^"}
 
 
@@ -50,6 +53,8 @@ def draw_layer(axes: Axes, layer: chart.Layer, order: float) -> None:
             )
         case chart.Span() if layer.shaded:
             axes.axvspan(layer.start, layer.stop, color=LIGHT["shade"], linewidth=0, zorder=0)
+        case Cards():
+            _draw_cards(axes, layer)
         case chart.Rule():
             across = axes.axvline if layer.vertical else axes.axhline
             across(layer.position, zorder=order, **_stroke(layer))
@@ -60,11 +65,48 @@ def draw_layer(axes: Axes, layer: chart.Layer, order: float) -> None:
                 layer.text,
                 color=LIGHT[layer.color],
                 fontsize="small",
+                weight="bold" if layer.is_bold else "normal",
                 ha=("left", "center", "right")[_side(layer.anchor[0])],
                 va=("top", "center", "bottom")[_side(layer.anchor[1])],
                 zorder=order,
                 in_layout=False,
             )
+
+
+def _draw_cards(axes: Axes, cards: Cards) -> None:
+    """As many from the top of each section as a figure has room for."""
+    most = _MOST_CARDS // len(cards.sections)
+    sections = [
+        one._replace(cards=one.cards[:most], places=min(len(one.cards), most))
+        for one in cards.sections
+    ]
+    shown = Cards(sections)
+    grid = Grid(_CARDS_IN_A_ROW, 1 / _CARDS_IN_A_ROW, 3.2)
+    tops = grid.tops(shown)
+
+    def write(x: float, y: float, text: str, color: str, **style: Any) -> None:
+        place = x, 1 - y / tops[-1]
+        axes.text(*place, text, color=LIGHT[color], va="center", in_layout=False, **style)
+
+    for section, top in zip(sections, tops, strict=False):
+        write(0, top + HEADING_HEIGHT / 2, section.heading, section.color, weight="bold")
+    for card, (left, top, _, height) in grid.boxes(shown, 0, tops[-1]):
+        width, bottom, share = 0.95 * grid.width, 1 - (top + height) / tops[-1], height / tops[-1]
+        fill = (LIGHT[card.color], 0.13) if card.is_tinted else LIGHT["shade"]
+        axes.add_patch(Rectangle((left, bottom), width, share, facecolor=fill, linewidth=0))
+        middle = left + width / 2
+        if card.picture is not None:
+            inset = axes.inset_axes((left, bottom, width / 2, share), in_layout=False)
+            inset.imshow(card.picture, colormap("activation"))
+            inset.set_axis_off()
+            middle += width / 4
+        for place, text, color, size, weight in [
+            (0.2, card.cue, "ink", "x-small", "normal"),
+            (0.52, card.answer, card.color, "small", "bold"),
+            (0.83, card.note, "muted", "xx-small", "normal"),
+        ]:
+            text = textwrap.shorten(text, 20, placeholder="…") if " " in text else text[:16]
+            write(middle, top + place * height, text, color, ha="center", size=size, weight=weight)
 
 
 def legend_keys(shown: chart.Chart) -> list[Artist]:

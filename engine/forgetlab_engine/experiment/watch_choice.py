@@ -1,6 +1,6 @@
 """What Watch shows first, as data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -10,19 +10,29 @@ from forgetlab_engine import limits
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.settings import Settings
 
-_PANES = 3
+MOST_PANES = 3
+# Saved experiments and lessons may hold a view's earlier name.
+_RENAMED_VIEWS = {"pictures": "answers"}
+
+
+def view_names(typed: Iterable[str]) -> tuple[str, ...]:
+    names = (name.strip().lower() for name in typed)
+    return tuple(_RENAMED_VIEWS.get(name, name) for name in names)
 
 
 class WatchChoice(Settings):
     """The `[watch]` table. `run = "typical"` is the run nearest the medians of `typical_by`.
 
-    `views` fill the top, left and right panes. Watch checks their names as it loads.
+    There is a pane for each of `views`, whose names Watch checks as it loads. `settings` are the
+    keys that the panel shows first.
     """
 
     conditions: tuple[str, ...] = ()
     run: int | Literal["typical"] = 1
     typical_by: tuple[str, ...] = ()
-    views: tuple[str, ...] = Field(default=(), max_length=_PANES)
+    views: tuple[str, ...] = Field(default=(), max_length=MOST_PANES)
+    bands: bool = True
+    settings: tuple[str, ...] = ()
 
     @field_validator("run", mode="wrap")
     @classmethod
@@ -37,4 +47,4 @@ class WatchChoice(Settings):
     @field_validator("views")
     @classmethod
     def _as_declared(cls, views: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(view.strip().lower() for view in views)
+        return view_names(views)

@@ -3,14 +3,17 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 from urllib.parse import unquote
+
+from pydantic import AfterValidator
 
 from forgetlab_engine.disk import read_text
 from forgetlab_engine.errors import ForgetlabError, suggest
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import load_experiment, parse_assignment, table_in
 from forgetlab_engine.experiment.pattern_files import file_entries, listed_files
+from forgetlab_engine.experiment.watch_choice import view_names
 from forgetlab_engine.settings import Settings, plain_key
 from forgetlab_engine.views import check_views
 from forgetlab_resources import FOLDER, presets
@@ -26,7 +29,7 @@ class Cue(Settings):
     load: str = ""
     show: tuple[str, ...] = ()
     set: tuple[str, ...] = ()
-    views: tuple[str, ...] = ()
+    views: Annotated[tuple[str, ...], AfterValidator(view_names)] = ()
     to: str = ""
     select: str = ""
     play: Literal["", "phase", "run", "study"] = ""

@@ -11,6 +11,7 @@ from forgetlab_engine.simulation import Simulation
 _GAP = 0.03
 _MOST_BLOCKS = 10
 _MOST_ROWS = 250
+_LONGEST_NAME = 14
 
 
 class ItemBlock(NamedTuple):
@@ -25,6 +26,8 @@ class ItemBlock(NamedTuple):
     rows: Indices
     top: float
     bottom: float
+    names: tuple[str, ...]
+    """Of the rows, if the items are words. Names such as “old 3” say no more than the block's."""
 
     def centres(self) -> Floats:
         edges = np.linspace(self.top, self.bottom, len(self.rows) + 1)
@@ -72,6 +75,11 @@ def item_blocks(run: Simulation, items: Indices) -> list[ItemBlock]:
             members[spread_sample(len(members), _MOST_ROWS)],
             bottom - height,
             bottom,
+            tuple(
+                patterns.names[item][:_LONGEST_NAME]
+                for item in items[members[:_MOST_ROWS]]
+                if patterns.input_slots
+            ),
         )
         for (name, members), height, bottom in zip(named.items(), heights, bottoms, strict=True)
     ]

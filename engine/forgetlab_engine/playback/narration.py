@@ -11,6 +11,8 @@ from forgetlab_engine.protocols.protocol import Conclusion
 from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.wording import counted, uncapitalised
 
+_MOST_TALLIES = 4
+
 
 class Narration(NamedTuple):
     """`reports` has a condition's label and a sentence about it."""
@@ -44,7 +46,7 @@ def narrate(scene: Scene) -> Narration:
     step, tick = max(watched.run.position_in(phase) for watched in runs)
     step += tick > 0
     out_of = f" of {phase.most_steps:,}" if phase.even_steps else ""
-    when = f"{phase.title}: {phase.unit} {step:,}{out_of}"
+    when = phase.title + f": {phase.unit} {step:,}{out_of}" * phase.trains
     return Narration(
         when,
         phase.story,
@@ -64,9 +66,12 @@ def _report(run: Simulation, phase_name: str) -> str:
     phase = next((phase for phase in run.phases if phase.name == phase_name), None)
     if phase is None:
         return "skips this phase."
+    if not phase.trains:
+        scored = [track for track in run.plan.tracks if len(track.items)][:_MOST_TALLIES]
+        return " ".join(["was tested.", *(_tally(run, track) for track in scored)])
     tracks = {track.name: track for track in run.plan.tracks}
     at_stake = tracks.get(phase.at_stake) or (run.plan.tracks[0] if phase.by_hand else None)
-    tally = f" {_tally(run, at_stake)}" if at_stake and len(at_stake.items) else ""
+    tally = f" {_tally(run, at_stake)}" if at_stake and len(at_stake.items) > 1 else ""
     return f"{_effort(run, phase)}.{tally}"
 
 

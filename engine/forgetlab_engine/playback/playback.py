@@ -66,7 +66,16 @@ class Playback:
             )
             for variant, given in zip(variants, patterns or [None] * len(variants), strict=True)
         ]
-        self.axis = TimeAxis([watched.schedule for watched in self.runs])
+        scouted = [(watched, watched.scout()) for watched in self.runs]
+        unknown = {
+            phase.name
+            for one, found in scouted
+            for phase in one.run.phases
+            if phase.name not in found
+        }
+        names = {name for _, found in scouted for name in found} - unknown
+        lengths = {name: max(found.get(name, 0) for _, found in scouted) for name in names}
+        self.axis = TimeAxis([watched.schedule for watched in self.runs], lengths)
         columns = min(round(self.axis.length * _COLUMNS_PER_PHASE), _MOST_COLUMNS)
         self.column_xs = np.linspace(
             0, self.axis.length, columns // (8 if size > _LARGE_BYTES else 1) + 1
@@ -135,27 +144,31 @@ class Playback:
             )
             for watched in self.runs
         ]
-        return Paused(
-            self.run_number, self.moment, self.column_xs[: self.recorded].copy(), conditions
-        )
+        return Paused(self.run_number, self.moment, self._saved_xs()[: self.recorded], conditions)
 
     @classmethod
     def resumed(
         cls, experiment: Experiment, paused: Paused, should_stop: Callable[[], bool] = lambda: False
     ) -> "Playback":
-        """Where it was paused, without running anything."""
+        """Where it was paused, from the saved state."""
         run, moment, saved_xs, conditions = paused
         self = cls(experiment, run, should_stop, [one.patterns for one in conditions])
         # Another version may have spaced its columns differently.
-        past = self.column_xs[self.column_xs <= saved_xs[-1] + 1e-9]
-        self.recorded = max(len(past), bisect_right(self.column_moments, moment))
-        nearest = abs(self.column_xs[: self.recorded, None] - saved_xs).argmin(axis=1)
+        xs = self._saved_xs()
+        past = int((xs <= saved_xs[-1] + 1e-9).sum())
+        self.recorded = max(past, bisect_right(self.column_moments, moment))
+        nearest = abs(xs[: self.recorded, None] - saved_xs).argmin(axis=1)
         for watched, saved in zip(self.runs, conditions, strict=True):
             watched.resume(moment, saved.state)
-            for name, rows in watched.history.items():
-                rows[: self.recorded] = saved.history[name][nearest]
+            for name, rows in saved.history.items():
+                watched.history[name][: self.recorded] = rows[nearest]
         self.go_to(moment)
         return self
+
+    def _saved_xs(self) -> Floats:
+        """The columns' places on an axis that does not depend on how the run goes."""
+        capped = TimeAxis([watched.schedule for watched in self.runs])
+        return np.array([capped.x_of(moment) for moment in self.column_moments])
 
     def _move_runs(self, moment: Moment) -> None:
         for watched in self.runs:

@@ -1,10 +1,10 @@
 """One axis for a whole run, shared by the conditions that are shown together.
 
-Each phase has the same width, so that a short one does not vanish beside a long one.
+A short phase gets more than its share of the width, so that it does not vanish beside a long one.
 """
 
 from bisect import bisect_right
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,10 @@ from forgetlab_engine.simulation.segments import NEVER, Segment
 
 _STREAM_WIDTH = 2.5
 _BY_HAND_WIDTH = 0.8
+_TEST_WIDTH = 0.25
+_LEAST_WIDTH = 0.55
+# Forgetting takes some tens of updates, which would be a cliff in a phase of many more.
+_MOST_EVEN_STEPS, _MOST_EVEN_ITEMS = 150, 100
 _NO_STEPS = StepScale(1, even=True)
 
 
@@ -29,19 +33,15 @@ class Stretch:
     start: tuple[int, int]
     stop: tuple[int, int]
     left: float
+    width: float
+    """Of the whole phase, which may be split over several stretches."""
+    scale: StepScale
+    interferes: bool
+    """Whether it teaches new items on top of others."""
 
     @property
     def right(self) -> float:
         return self.x_of(*self.stop)
-
-    @property
-    def width(self) -> float:
-        """Of the whole phase, which may be split over several stretches."""
-        if self.phase is None:
-            return 0.0
-        if self.phase.bouts > 1:
-            return _STREAM_WIDTH
-        return _BY_HAND_WIDTH if self.phase.by_hand else 1.0
 
     def x_of(self, step: int, tick: int = 0) -> float:
         return float(self.x_of_steps(self._steps(*min(max((step, tick), self.start), self.stop))))
@@ -55,12 +55,23 @@ class Stretch:
         share = (x - self.left) / self.width + self.scale.share(self._steps(*self.start))
         return max(self.start, self.phase.position_at(self.scale.steps_at(share)))
 
-    @property
-    def scale(self) -> StepScale:
-        return StepScale(self.phase.most_steps, self.phase.even_steps) if self.phase else _NO_STEPS
-
     def _steps(self, step: int, tick: int) -> float:
-        return min(self.phase.steps_at(step, tick), self.phase.most_steps) if self.phase else 0.0
+        return min(self.phase.steps_at(step, tick), self.scale.most) if self.phase else 0.0
+
+
+def _usual_width(phase: Phase) -> float:
+    if phase.bouts > 1:
+        return _STREAM_WIDTH
+    return _BY_HAND_WIDTH if phase.by_hand else 1.0 if phase.trains else _TEST_WIDTH
+
+
+def _interfering(schedule: dict[Hashable, Segment]) -> set[str]:
+    names, taught = set(), set[int]()
+    for phase in (one.phase for one in schedule.values() if one.phase and one.phase.trains):
+        if taught and not taught.issuperset(phase.items.tolist()):
+            names.add(phase.name)
+        taught.update(phase.items.tolist())
+    return names
 
 
 def segment_keys(segments: Sequence[Segment], acts: Sequence[Intervention]) -> list[Hashable]:
@@ -75,23 +86,46 @@ def segment_keys(segments: Sequence[Segment], acts: Sequence[Intervention]) -> l
 
 
 class TimeAxis:
-    """Its moments count stretches. A condition that lacks a stretch's phase waits through it."""
+    """Its moments count stretches. A condition that lacks a stretch's phase waits through it.
 
-    def __init__(self, schedules: Sequence[dict[Hashable, Segment]]) -> None:
+    `lengths` says, by name, how many steps the phases take, where that is known. Without it, each
+    runs to its cap. That form of the axis places the history in saved files, and must not change.
+    """
+
+    def __init__(
+        self, schedules: Sequence[dict[Hashable, Segment]], lengths: Mapping[str, int] | None = None
+    ) -> None:
         self.stretches: list[Stretch] = []
+        phases = [one.phase for schedule in schedules for one in schedule.values() if one.phase]
+        interfering = set().union(*map(_interfering, schedules))
+        longest: dict[str, int] = {}
+        for one in phases:
+            longest[one.unit] = max(longest.get(one.unit, 1), (lengths or {}).get(one.name, 1))
         for key in merged_order(schedules):
             segments = [schedule[key] for schedule in schedules if key in schedule]
             phase, start, stop, act = max(
                 segments, key=lambda s: s.phase.most_steps if s.phase else 0
             )
-            self.stretches.append(Stretch(key, phase, act, start, stop, self.length))
+            width, scale, interferes = 0.0, _NO_STEPS, False
+            if phase:
+                width, scale = _usual_width(phase), StepScale(phase.most_steps, phase.even_steps)
+                interferes = phase.name in interfering
+            if phase and lengths and phase.name in lengths and not phase.even_steps:
+                steps = max(1, lengths[phase.name])
+                is_long = steps > _MOST_EVEN_STEPS or len(phase.items) > _MOST_EVEN_ITEMS
+                scale = StepScale(steps, even=not (interferes and is_long))
+                if not interferes:
+                    width *= max(_LEAST_WIDTH, (steps / longest[phase.unit]) ** 0.5)
+            self.stretches.append(
+                Stretch(key, phase, act, start, stop, self.length, width, scale, interferes)
+            )
         self.end = Moment(len(self.stretches))
         self.drawn = [stretch for stretch in self.stretches if stretch.right > stretch.left]
         self._rights = [stretch.right for stretch in self.stretches]
         self.ticks = tuple(
             (stretch.x_of(step), text)
             for stretch in self.drawn
-            for step, text in stretch.scale.ticks().items()
+            for step, text in stretch.scale.ticks(gaps=6 if stretch.width > 1 else 3).items()
             if step and stretch.start <= (step, 0) < stretch.stop
         )
 

@@ -2,13 +2,17 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from forgetlab_engine.arrays import Floats, Indices, State, spread_sample
+from forgetlab_engine.errors import DivergenceError
 from forgetlab_engine.experiment import Variant
 from forgetlab_engine.measures.overlap import mean_overlap, mean_similarity
+from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.playback.blocks import ItemBlock, item_blocks
 from forgetlab_engine.playback.time_axis import TimeAxis, segment_keys
 from forgetlab_engine.simulation import START, Moment, RunState, Simulation
@@ -18,6 +22,11 @@ _MOST_ITEMS_FOLLOWED = 1000
 _MOST_CODES_COMPARED = 250
 _MOST_CHECKPOINTS = 48
 _CHECKPOINT_BYTES = 150e6
+# Each is about 10 ms of work.
+_CALLS_TO_SCOUT = 30
+
+# The bits of an item's `standing`.
+UNTAUGHT, CORRECT = 1, 2
 
 
 class WatchedRun:
@@ -30,6 +39,7 @@ class WatchedRun:
         keys = segment_keys(run.segments, run.setup.interventions)
         self.schedule = dict(zip(keys, run.segments, strict=True))
         self.history: State = {}
+        self._by_hand = [phase for phase in run.phases if phase.by_hand]
         self._recorded = run.plan.order[spread_sample(len(run.plan.order), _MOST_ITEMS_RECORDED)]
         self._followed_columns = spread_sample(len(self._recorded), _MOST_ITEMS_FOLLOWED)
         self._checkpoints: dict[Moment, RunState] = {START: run.snapshot()}
@@ -52,6 +62,36 @@ class WatchedRun:
     @cached_property
     def blocks(self) -> list[ItemBlock]:
         return item_blocks(self.run, self.followed)
+
+    def scout(self) -> dict[str, int]:
+        """How many steps each phase takes, for those whose length is set or is soon found out."""
+        run, lengths = self.run, {}
+        most = _CALLS_TO_SCOUT * run.model.updates_per_call * (not run.model.is_slow)
+        open_ended = [
+            number
+            for number, (phase, *_) in enumerate(run.segments)
+            if phase and phase.criterion is not None and not phase.even_steps
+        ]
+        with suppress(DivergenceError):
+            while open_ended and run.state.segment <= open_ended[-1] and run.state.updates < most:
+                segment, step, _ = run.moment
+                run.run_until(Moment(segment, step + 1 + step // 2))
+        for phase in run.phases:
+            progress = run.state.progress.get(phase.name)
+            if phase.criterion is None or phase.even_steps:
+                lengths[phase.name] = phase.most_steps
+            elif progress and progress.done:
+                lengths[phase.name] = progress.epochs
+        run.restore(self._checkpoints[START])
+        return lengths
+
+    def standing(self) -> NDArray[np.int8]:
+        """Of every item, now. Held-out items count as taught, as they never will be."""
+        run = self.run
+        taught = run.patterns.mask(run.memory.seen) | (run.patterns.lists == HELD_OUT)
+        for phase in self._by_hand:
+            taught[phase.items] |= phase.name in run.state.progress
+        return np.asarray(UNTAUGHT * ~taught + CORRECT * run.scores().correct, np.int8)
 
     def join(self, axis: TimeAxis, columns: int) -> None:
         keys: list[Hashable] = [stretch.key for stretch in axis.stretches]
@@ -97,6 +137,7 @@ class WatchedRun:
         run = self.run
         return {
             "errors": run.scores().error[self._recorded].astype(np.float32),
+            "standing": self.standing()[self.followed],
             "means": run.track_means(),
             "overlap": np.array(self.code_overlap()),
         }

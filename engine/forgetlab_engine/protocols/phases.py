@@ -49,6 +49,7 @@ class Phase:
     even_steps: ClassVar[bool] = False
     """Whether all steps are taken and matter alike. If not, the first are given more room."""
     least_epochs: ClassVar[int] = 0
+    trains: ClassVar[bool] = True
 
     @property
     def most_steps(self) -> int:
@@ -97,6 +98,12 @@ class Epochs(Phase):
     """So many epochs, all of which are trained."""
 
     even_steps = True
+
+
+class Test(Phase):
+    """Every item is tested, and nothing is trained."""
+
+    trains = False
 
 
 class Trials(Phase):

@@ -1,7 +1,7 @@
 """The base of every protocol. A protocol describes phases as data; the simulation runs them."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
@@ -17,6 +17,7 @@ from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.patterns.frequency import compressed
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.protocols.phases import Phase
+from forgetlab_engine.protocols.schedule_phase import SchedulePhase
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Learner, Memory, Rehearsal
 from forgetlab_engine.settings import Part, When, setting
@@ -168,6 +169,10 @@ class TrainingProtocol(Part):
             return replace(patterns, frequencies=None)
         lists = np.where(given > 0, patterns.lists, HELD_OUT)
         return replace(patterns, frequencies=compressed(given, self.frequency), lists=lists)
+
+    def as_schedule(self, patterns: PatternSet) -> Sequence[SchedulePhase]:
+        """Its phases as a user would state them, if they can be, for free play to go on from."""
+        return ()
 
     def most_phases(self, shape: Shape) -> int:
         return len(shape.lists) + 3

@@ -145,6 +145,7 @@ class Relearning(TrainingProtocol):
                 self.max_relearning,
                 self.criterion,
                 goal=f"relearned {'them' if whole_list else 'it'}",
+                at_stake="old" if whole_list else "probed",
                 unit="cycle",
                 batch="alone",
             ),

@@ -1,18 +1,18 @@
 """Any design that can be stated as phases, each of which mixes lists in some shares and order."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import field_validator
 
 from forgetlab_engine.arrays import Indices
 from forgetlab_engine.errors import SettingError
-from forgetlab_engine.measures.measure import Measure, savings, slugs
+from forgetlab_engine.measures.measure import Measure, mean_or_missing, savings, slugs
 from forgetlab_engine.measures.transfer import AVERAGE_ACCURACY
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.protocols import lists
-from forgetlab_engine.protocols.phases import Epochs, Mix, Phase, Trials
+from forgetlab_engine.protocols.phases import Epochs, Mix, Phase, Test, Trials
 from forgetlab_engine.protocols.protocol import (
     Conclusion,
     Outcome,
@@ -35,7 +35,7 @@ from forgetlab_engine.protocols.tracks import in_list_order
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.settings import setting
-from forgetlab_engine.wording import counted, first_few, named
+from forgetlab_engine.wording import capitalised, counted, first_few, named
 
 MOST_PHASES = 10_000
 # A longer schedule has its phases' results in the curves alone.
@@ -76,6 +76,9 @@ class Schedule(TrainingProtocol):
     def most_phases(self, shape: Shape) -> int:
         return sum(len(shape.lists) if _takes_turns(phase) else 1 for phase in self.phases)
 
+    def as_schedule(self, patterns: PatternSet) -> list[SchedulePhase]:
+        return [phase for phase, _ in self._stated(patterns, teachable(patterns))]
+
     def plan(self, patterns: PatternSet, rehearsal: Rehearsal, streams: Streams) -> Plan:
         tracks, known = lists.list_tracks(patterns), teachable(patterns)
         stated = list(self._stated(patterns, known))
@@ -83,10 +86,11 @@ class Schedule(TrainingProtocol):
         if len(set(names)) < len(names):
             raise SettingError("protocol.phases", "two phases have the same name. Rename one.")
         phases, taught = [], np.zeros(len(patterns), bool)
-        first = tracks[_first_list(patterns, next(iter(stated[0][1].values())))]
+        opening = next((parts for phase, parts in stated if not phase.test_only), stated[0][1])
+        first = tracks[patterns.lists[next(iter(opening.values()))[0]]]
         for (phase, parts), name in zip(stated, slugs(names).values(), strict=True):
             phases.append(self._phase(phase, name, parts, patterns, taught, first))
-            taught[phases[-1].items] = True
+            taught[phases[-1].items] |= phases[-1].trains
         return Plan(tuple(phases), tracks, in_list_order(patterns))
 
     def _stated(
@@ -108,6 +112,7 @@ class Schedule(TrainingProtocol):
             for name, items in parts.items():
                 changes = {
                     "shares": (),
+                    "lists": (name,),
                     "order": "shuffled",
                     "name": phase.name and f"{phase.name} {name}",
                 }
@@ -123,19 +128,27 @@ class Schedule(TrainingProtocol):
         first: Track,
     ) -> Phase:
         items = np.sort(np.concatenate(list(parts.values())))
+        if stated.test_only:
+            story = "Nothing is taught, and every item is tested."
+            title = stated.name or "Test"
+            return Test(name, title, story, items, 1, None, batch="alone", new_task=False)
         what = first_few([named("list", n) if n in patterns.list_names else n for n in parts])
         if stated.first:
             what = f"{len(items):,} items"
+        verb = "relearn" if taught[items].all() else "learn"
+        story = f"Now teaching {what}{' again' * (verb == 'relearn')}."
+        if taught[first.items].any() and not np.isin(first.items, items).any():
+            story += f" Watch what that does to {named('list', patterns.list_of(first.items[0]))}."
         is_open = stated.has_criterion and not stated.trials
         blocks = stated.blocks * (stated.order == "blocked")
         return (Phase if is_open else Trials if stated.trials else Epochs)(
             name,
-            stated.name or f"{'Relearn' if taught[items].all() else 'Learn'} {what}",
-            f"Now teaching {what}.",
+            stated.name or capitalised(f"{verb} {what}"),
+            story,
             items,
             stated.length or self.max_epochs,
             self.stop_at if stated.has_criterion else None,
-            goal=f"learned {what}" * is_open,
+            goal=f"{verb}ed {what}" * is_open,
             at_stake=first.name,
             unit=stated.unit,
             mix=Mix(tuple(parts.values()), stated.shares, blocks, stated.order != "file"),
@@ -144,53 +157,60 @@ class Schedule(TrainingProtocol):
 
     def measure(self, run: Run, phase: Phase, outcome: Outcome) -> Readings:
         phases, readings = run.plan.phases, dict[Measure, float]()
-        first = _first_list(run.patterns, phases[0].mix.parts[0])
-        every = range(len(run.patterns.list_names))
+        if phase is phases[0]:
+            run.notes["landmarks"] = np.array(_landmarks(run.patterns, phases))
+        marks, every = _Landmarks(*run.notes["landmarks"]), range(len(run.patterns.list_names))
         if len(phases) <= _MOST_PHASES_MEASURED:
-            called = f"“{phase.title}”"
+            what = phase.name.replace("_", " ")
             if phase.criterion is not None:
-                what = phase.name.replace("_", " ")
                 readings |= training_effort(phase.name, what, phase, outcome, named_by_user=True)
             if phase is not phases[-1]:
-                readings |= lists.accuracy_of_lists(
-                    run, every, f"after_{phase.name}", f"after {called}"
-                )
-        if phase is phases[0]:
-            readings[lists.FIRST_LEARNING] = lists.list_accuracies(run)[first]
-            run.notes["landmarks"] = _landmarks(run.patterns, phases, first)
-        last_without, relearning = run.notes["landmarks"]
-        if phase is phases[last_without]:
-            readings |= lists.retention(run, first, main=phase is not phases[0])
-        if relearning and phase is phases[relearning]:
-            learning = run.outcome_of(phases[0])
+                ending = f"after_{phase.name}"
+                readings |= lists.accuracy_of_lists(run, every, ending, f"after {what}")
+        if phase is phases[marks.learning]:
+            readings[lists.FIRST_LEARNING] = lists.list_accuracies(run)[marks.first_list]
+        if phase is phases[marks.retention]:
+            main = marks.retention != marks.learning
+            readings |= lists.retention(run, marks.first_list, main=main)
+        if marks.relearning and phase is phases[marks.relearning]:
+            learning = run.outcome_of(phases[marks.learning])
             readings[SAVINGS._replace(main=True)] = savings(outcome.epochs, learning.epochs)
             readings[SAVINGS_CAPPED] = bool(outcome.capped or learning.capped)
         if phase is phases[-1]:
             taught = np.unique(run.patterns.lists[run.memory.seen])
-            average = float(np.mean(np.array(lists.list_accuracies(run))[taught]))
-            readings[AVERAGE_ACCURACY._replace(main=True)] = average
+            accuracies = np.array(lists.list_accuracies(run))[taught]
+            readings[AVERAGE_ACCURACY._replace(main=True)] = mean_or_missing(accuracies)
             readings |= lists.accuracy_of_lists(run, every, "accuracy", "")
             readings |= lists.generalisation(run, "final_generalisation", "at the end")
             readings |= {**regularisation(run), **storage_costs(run)}
         return readings
 
     def conclude(self, run: Run) -> Conclusion:
-        phases = run.plan.phases
-        last_without, relearning = run.notes["landmarks"]
-        if not last_without:
-            sentence = (
-                f"ended with {run.reading(AVERAGE_ACCURACY.name):.0%} correct over all lists."
-            )
+        phases, marks = run.plan.phases, _Landmarks(*run.notes["landmarks"])
+        if not marks.relearning:
+            tracks = run.plan.tracks[: len(run.patterns.list_names)]
+            scores = [
+                f"{run.correct_after(phases[-1], track):,} of {len(track.items):,} ({track.label})"
+                for track in tracks
+            ]
+            sentence = f"now gets {first_few(scores)}."
             return Conclusion(sentence, "ended up knowing the most", AVERAGE_ACCURACY.name)
-        first = run.plan.tracks[_first_list(run.patterns, phases[0].mix.parts[0])]
-        sentence = f"kept {first.score(run.correct_after(phases[last_without], first))}"
-        if relearning:
-            before, after = (run.outcome_of(phases[n]).epochs for n in (0, relearning))
-            sentence += (
-                f", and relearned the list in {counted(after, phases[0].unit)}, against {before:,} "
-                "at first"
+        first, learning = run.plan.tracks[marks.first_list], phases[marks.learning]
+        before, after = (
+            run.outcome_of(phases[n]).epochs for n in (marks.learning, marks.relearning)
+        )
+        saving = f": a saving of {savings(after, before):.0%}" * (0 < after < before)
+        return Conclusion(
+            f"kept {first.score(run.correct_after(phases[marks.retention], first))}, and "
+            + (
+                f"relearned them in {counted(after, learning.unit)}, against {before:,} at first"
+                if after
+                else "needed no relearning"
             )
-        return Conclusion(f"{sentence}.", "forgot the least", RETENTION.name)
+            + f"{saving}.",
+            "forgot the least",
+            RETENTION.name,
+        )
 
 
 def _takes_turns(phase: SchedulePhase) -> bool:
@@ -198,20 +218,29 @@ def _takes_turns(phase: SchedulePhase) -> bool:
     return phase.order == "blocked" and not phase.length
 
 
-def _first_list(patterns: PatternSet, first_taught: Indices) -> int:
-    return int(patterns.lists[first_taught[0]])
+class _Landmarks(NamedTuple):
+    """The list that is taught first, and the phases that tell its story.
 
-
-def _landmarks(patterns: PatternSet, phases: tuple[Phase, ...], first: int) -> Indices:
-    """The last phase that leaves out the first list, and the one that relearns the first phase.
-
-    The former is the very last if all teach that list, and the latter 0 if there is none.
+    `retention` is the last to leave it out before it is relearned, or else the very last.
+    `relearning` repeats `learning` after another, and is 0 if none does.
     """
-    without = [n for n, phase in enumerate(phases) if first not in patterns.lists[phase.items]]
-    start = phases[0]
+
+    first_list: int
+    learning: int
+    retention: int
+    relearning: int
+
+
+def _landmarks(patterns: PatternSet, phases: tuple[Phase, ...]) -> _Landmarks:
+    trained = {n: phase for n, phase in enumerate(phases) if phase.trains}
+    if not trained:
+        return _Landmarks(0, 0, 0, 0)
+    learning, start = next(iter(trained.items()))
+    first = int(patterns.lists[start.mix.parts[0][0]])
+    without = [n for n, phase in trained.items() if first not in patterns.lists[phase.items]]
     again = (
         n
-        for n, phase in enumerate(phases)
+        for n, phase in trained.items()
         if without
         and n > without[0]
         and start.criterion is not None
@@ -220,4 +249,4 @@ def _landmarks(patterns: PatternSet, phases: tuple[Phase, ...], first: int) -> I
     )
     relearning = next(again, 0)
     before = [n for n in without if n < relearning or not relearning]
-    return np.array([before[-1] if before else len(phases) - 1, relearning])
+    return _Landmarks(first, learning, before[-1] if before else len(phases) - 1, relearning)

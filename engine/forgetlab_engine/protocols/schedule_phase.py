@@ -56,6 +56,7 @@ class SchedulePhase(Settings):
     tests: tuple[Annotated[int, Field(ge=0)], ...] = setting(
         (), "Tests after", "Epochs or trials after which every item is tested, beside the usual."
     )
+    test_only: bool = setting(False, "Only test", "Test every item, and teach nothing.")
     name: str = setting("", "Name", "For the time axis, and for the phase's measures.")
 
     @model_validator(mode="before")
@@ -66,6 +67,8 @@ class SchedulePhase(Settings):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if self.test_only and (self.lists or self.length or self.order != "shuffled"):
+            raise SettingError("test_only", "takes no lists, length or order. Remove them.")
         if self.epochs and self.trials:
             raise SettingError(
                 "trials", "cannot be given together with epochs. Make one of them 0."
@@ -89,9 +92,11 @@ class SchedulePhase(Settings):
 
     @property
     def has_criterion(self) -> bool:
-        return self.until_learned or not self.length
+        return not self.test_only and (self.until_learned or not self.length)
 
     def __str__(self) -> str:
+        if self.test_only:
+            return "a test"
         shares = f" ({':'.join(f'{share:g}' for share in self.shares)})" * bool(self.shares)
         words = [
             f"the first {self.first:,} of " * bool(self.first)

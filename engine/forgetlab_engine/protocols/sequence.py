@@ -40,6 +40,7 @@ from forgetlab_engine.protocols.readings import (
     storage_costs,
     training_effort,
 )
+from forgetlab_engine.protocols.schedule_phase import SchedulePhase
 from forgetlab_engine.protocols.tracks import in_list_order, unseen_tracks
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.rehearsal import Rehearsal
@@ -73,6 +74,9 @@ class ListSequence(TrainingProtocol):
         gt=0,
         lt=1,
     )
+
+    def as_schedule(self, patterns: PatternSet) -> list[SchedulePhase]:
+        return [SchedulePhase(lists=(name,)) for name in patterns.list_names]
 
     def plan(self, patterns: PatternSet, rehearsal: Rehearsal, streams: Streams) -> Plan:
         names, noun, tracks = patterns.list_names, list_noun(patterns), list_tracks(patterns)

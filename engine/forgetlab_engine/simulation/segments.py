@@ -70,6 +70,7 @@ def tasks(phases: tuple[Phase, ...]) -> dict[str, Indices]:
     A task goes on through phases that train its items further. Items that arrive one at a time
     have no boundaries between them, so together they are one task.
     """
+    phases = tuple(phase for phase in phases if phase.trains)
     return {
         phase.name: phase.items
         for phase, following in zip_longest(phases, phases[1:])

@@ -121,8 +121,14 @@ class Simulation:
 
     def scores(self) -> Scores:
         if self._scores is None:
-            self._scores = self._scorer(self.model.respond(self.learner.inputs))
+            self._outputs = self.model.respond(self.learner.inputs)
+            self._scores = self._scorer(self._outputs)
         return self._scores
+
+    def outputs(self) -> Floats:
+        """For every item, as they were scored."""
+        self.scores()
+        return self._outputs
 
     def score(self, outputs: Floats) -> Scores:
         """Other answers than the model's own, with a row for every item."""
@@ -251,7 +257,7 @@ class Simulation:
         training = self._training_for(phase, progress)
         length = training.bout.epoch_length
         until = phase.tick_at(step, tick, progress.bouts, length)
-        learned = begins and not phase.least_epochs and training.is_learned()
+        learned = not phase.trains or (begins and not phase.least_epochs and training.is_learned())
         if not learned:
             reached, learned = training.train(progress.tick, until)
             self.state.updates += reached - progress.tick
@@ -317,7 +323,7 @@ class Simulation:
         values = [*self.state.readings.values(), *map(float, readings.values())]
         self.state.items[phase.name] = np.array(self.scores()[:2], np.float32)
         if self.patterns.target_slots:
-            answers = self.patterns.answers(self.model.respond(self.learner.inputs))
+            answers = self.patterns.answers(self.outputs())
             self.state.answers[phase.name] = np.array([answer.encode() for answer in answers])
         self.state.readings = dict(zip(named_apart(taken), values, strict=True))
 

@@ -10,7 +10,7 @@ from forgetlab_engine.simulation import Moment, RunState
 from forgetlab_engine.storage.entries import patterns_entry, patterns_from
 from forgetlab_engine.storage.fields import BOUT, MEASURE, MEMORY, PROGRESS, RUN_STATE
 
-_HISTORY = {"errors": "errors", "means": "means", "alike": "overlap"}
+_HISTORY = {"errors": "errors", "means": "means", "alike": "overlap", "standing": "standing"}
 
 
 def paused_entry(paused: Paused) -> dict[str, Any]:
@@ -19,7 +19,9 @@ def paused_entry(paused: Paused) -> dict[str, Any]:
             "condition": one.condition,
             "patterns": one.patterns and patterns_entry(one.patterns, np.asarray),
             "state": state_entry(one.state),
-            "history": {key: one.history[name] for key, name in _HISTORY.items()},
+            "history": {
+                key: one.history[name] for key, name in _HISTORY.items() if name in one.history
+            },
         }
         for one in paused.conditions
     ]
@@ -33,7 +35,7 @@ def paused_from(entry: dict[str, Any]) -> Paused:
             one["condition"],
             patterns_from(one["patterns"], np.asarray) if one.get("patterns") else None,
             state_from(one["state"]),
-            {name: one["history"][key] for key, name in _HISTORY.items()},
+            {_HISTORY[key]: rows for key, rows in one["history"].items() if key in _HISTORY},
         )
         for one in entry["lanes"]
     ]

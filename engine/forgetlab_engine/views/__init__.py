@@ -7,6 +7,7 @@ from typing import NamedTuple
 from forgetlab_engine.charts.chart import Chart
 from forgetlab_engine.errors import SettingError, suggest
 from forgetlab_engine.playback.scene import Scene
+from forgetlab_engine.views.answers import answer_cards
 from forgetlab_engine.views.batch import rehearsal_batch
 from forgetlab_engine.views.code_map import code_map
 from forgetlab_engine.views.codes import hidden_codes
@@ -16,7 +17,7 @@ from forgetlab_engine.views.inside import inside_the_model
 from forgetlab_engine.views.item import selected_item
 from forgetlab_engine.views.network import network
 from forgetlab_engine.views.overlap import activation_profiles, overlap_matrix
-from forgetlab_engine.views.pictures import item_pictures
+from forgetlab_engine.views.race import race
 
 
 class View(NamedTuple):
@@ -25,12 +26,13 @@ class View(NamedTuple):
 
 
 VIEWS = {
+    "answers": View("Answers", answer_cards),
+    "race": View("Conditions together", race),
     "curves": View("Accuracy and error", partial(curves, kinds=("accuracy", "error"))),
     "accuracy": View("Accuracy", partial(curves, kinds=("accuracy",))),
     "error": View("Largest error", partial(curves, kinds=("error",))),
     "mean-error": View("Mean error", partial(curves, kinds=("mean-error",))),
     "items": View("Every item", heat_map),
-    "pictures": View("Items and answers", item_pictures),
     "codes": View("Hidden codes", hidden_codes),
     "network": View("Network", network),
     "changes": View("Weight changes", partial(network, changes=True)),

@@ -7,13 +7,24 @@ from typing import Any
 import numpy as np
 
 from forgetlab_engine.arrays import Floats
-from forgetlab_engine.charts.chart import Axis, Band, Chart, Layer, Line, Panel, Table, grid_columns
+from forgetlab_engine.charts.chart import (
+    Axis,
+    Band,
+    Chart,
+    Layer,
+    Line,
+    Panel,
+    Span,
+    Table,
+    grid_columns,
+)
 from forgetlab_engine.measures.overlap import OVERLAP, SIMILARITY
 from forgetlab_engine.measures.scoring import CURVE_KINDS, CURVE_LABELS
 from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.playback.watched_run import WatchedRun
-from forgetlab_engine.protocols import Phase, Track
+from forgetlab_engine.protocols import Track
+from forgetlab_engine.views.lines import Curve, duration, named_lines, reference_points
 from forgetlab_engine.views.parts import (
     column_places,
     phase_spans,
@@ -21,20 +32,19 @@ from forgetlab_engine.views.parts import (
     sharing_axes,
     time_axis,
 )
-from forgetlab_engine.wording import counted
 
 ERROR_AXIS = Axis("Largest error", (-0.05, 1.05), ((0, "0"), (0.5, "0.5"), (1, "1")))
-_AXES = {
-    "accuracy": Axis("Correct", (-0.05, 1.05), ((0, "0%"), (0.5, "50%"), (1, "100%"))),
-    "error": ERROR_AXIS,
-    "mean-error": replace(ERROR_AXIS, label="Mean error"),
+# With room above for a line's name.
+_LIMITS = -0.05, 1.2
+AXES = {
+    "accuracy": Axis("Correct", _LIMITS, ((0, "0%"), (0.5, "50%"), (1, "100%"))),
+    "error": replace(ERROR_AXIS, limits=_LIMITS),
+    "mean-error": replace(ERROR_AXIS, label="Mean error", limits=_LIMITS),
 }
-_AXIS_NOTE = (
-    "Each phase runs to its cap, with epochs on a logarithmic scale; a curve stays level once its "
-    "condition has finished the phase."
-)
+AXIS_NOTE = "A line stops where its condition finished a phase, and waits there for the others."
 _MOST_SIDE_BY_SIDE = 4
-_WIDTHS = {"all": 0.6, "new": 0.8, "probed": 0.8}
+_FAR, _DISTANT = 0.25, 0.08
+_WIDTHS = {"all": 0.7, "probed": 0.8}
 
 
 def curves(scene: Scene, kinds: Sequence[str]) -> Chart:
@@ -48,11 +58,12 @@ def curves(scene: Scene, kinds: Sequence[str]) -> Chart:
         Panel(
             watched.label if kind == kinds[0] else "",
             time_axis(playback),
-            _AXES[kind],
+            AXES[kind],
             [
-                *(phase_spans(playback) if kind == kinds[0] else _durations(playback, watched)),
+                *_durations(playback, watched, named=kind == kinds[0]),
                 *_bands(scene, watched, kind),
-                *_lines(watched, kind, x, means_of),
+                *_lines(playback, watched, kind, x, means_of, named=kind == kinds[0]),
+                *reference_points(playback, kind, [one.name for _, one in _tracks(watched, kind)]),
                 *setting_changes(playback),
             ],
         )
@@ -71,9 +82,9 @@ def curves(scene: Scene, kinds: Sequence[str]) -> Chart:
         f"{' and '.join(CURVE_LABELS[kind] for kind in kinds).capitalize()} over time",
         f"An item is correct when {runs[0].run.setup.scoring.describe()}. Its largest "
         "error is that of its worst output, and its mean error that of all. A curve is the "
-        f"mean over its items. {_AXIS_NOTE}",
+        f"mean over its items. {AXIS_NOTE}",
         sharing_axes(panels, columns),
-        _numbers(playback, series),
+        curve_table(playback, series),
         columns,
     )
 
@@ -108,9 +119,9 @@ def overlap_over_time(scene: Scene) -> Chart:
     }
     caption = (
         "How alike the hidden codes of the items taught first are. Overlap is the mean over units "
-        f"of the smaller activation, and similarity is the cosine. {_AXIS_NOTE}"
+        f"of the smaller activation, and similarity is the cosine. {AXIS_NOTE}"
     )
-    numbers = _numbers(playback, series)
+    numbers = curve_table(playback, series)
     return Chart("overlap", "Overlap over time", caption, sharing_axes(panels, 2), numbers, 2)
 
 
@@ -130,51 +141,54 @@ def _tracks(watched: WatchedRun, kind: str) -> list[tuple[int, Track]]:
     ]
 
 
-def _lines(watched: WatchedRun, kind: str, x: Floats, means: Floats) -> list[Layer]:
-    return [
-        Line(
+def _lines(
+    playback: Playback, watched: WatchedRun, kind: str, x: Floats, means: Floats, *, named: bool
+) -> list[Layer]:
+    curves = [
+        Curve(
+            watched,
             x,
             means[:, CURVE_KINDS.index(kind), n],
-            track.role,
-            track.label,
-            width=_WIDTHS.get(track.role, 1.2),
+            one.role,
+            one.label,
+            _WIDTHS.get(one.role, 1.3),
         )
-        for n, track in _tracks(watched, kind)
+        for n, one in _tracks(watched, kind)
     ]
+    return named_lines(playback, curves, named=named)
 
 
 def _bands(scene: Scene, watched: WatchedRun, kind: str) -> list[Layer]:
     spread = scene.spreads.get(watched.condition)
-    if spread is None:
+    if spread is None or not scene.playback.experiment.watch.bands:
         return []
-    low, high = spread.quartiles[:, :, CURVE_KINDS.index(kind)]
-    # A line's thickness, or the band would vanish wherever the runs agree.
-    low, high = low - 0.008, high + 0.008
+    past = spread.x <= scene.playback.x + 1e-9
+    x, (low, high) = spread.x[past], spread.quartiles[:, past, CURVE_KINDS.index(kind)]
+    bands: list[Layer] = []
+    # Bands on every curve would hide each other, so the items at risk have them alone.
+    for n, track in (pair for pair in _tracks(watched, kind) if pair[1].role not in ("all", "new")):
+        # Where a curve moved far between two distant records, nothing is known of its path.
+        moves = np.maximum(abs(np.diff(low[:, n])), abs(np.diff(high[:, n])))
+        gaps = np.flatnonzero((moves > _FAR) & (np.diff(x) > _DISTANT)) + 1
+        bands += [
+            Band(x[at], low[at, n], high[at, n], track.role, f"Middle half of {spread.runs} runs")
+            for at in np.split(np.arange(len(x)), gaps)
+        ]
+    return bands
+
+
+def _durations(playback: Playback, watched: WatchedRun, *, named: bool) -> list[Span]:
+    """The phases, with how long each one took to reach its criterion."""
+    spans = phase_spans(playback, named=named)
+    if not named or len(spans) < len(playback.axis.drawn):
+        return spans
     return [
-        Band(spread.x, low[:, n], high[:, n], track.role, f"Middle half of {spread.runs} runs")
-        for n, track in _tracks(watched, kind)
-        # Bands on every curve would hide each other, so the items at risk have them alone.
-        if track.role not in ("all", "new")
+        replace(span, title=f"{span.title}\n{duration(watched, stretch.phase)}")
+        for span, stretch in zip(spans, playback.axis.drawn, strict=True)
     ]
 
 
-def _durations(playback: Playback, watched: WatchedRun) -> list[Layer]:
-    """The phases, headed by how long each one with a criterion took."""
-
-    def duration(phase: Phase | None) -> str:
-        progress = watched.run.state.progress.get(phase.name) if phase else None
-        if not (phase and progress and progress.done and phase.criterion) or phase.even_steps:
-            return ""
-        return "not learned" if progress.capped else counted(progress.epochs, phase.unit)
-
-    # A space keeps the heading's room, so that the plot does not jump when the first phase ends.
-    return [
-        replace(span, title=duration(stretch.phase) or " ")
-        for span, stretch in zip(phase_spans(playback), playback.axis.drawn, strict=True)
-    ]
-
-
-def _numbers(playback: Playback, series: dict[tuple[str, str], Floats]) -> Callable[[], Table]:
+def curve_table(playback: Playback, series: dict[tuple[str, str], Floats]) -> Callable[[], Table]:
     """The table of curves, fixed at the moment shown but put together only when asked for."""
     shown = playback.columns_shown
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from forgetlab_engine.charts.chart import Chart, Image, Layer, Panel, Rule, Table
 from forgetlab_engine.playback.scene import Scene
-from forgetlab_engine.playback.watched_run import WatchedRun
+from forgetlab_engine.playback.watched_run import UNTAUGHT, WatchedRun
 from forgetlab_engine.views.parts import (
     block_axis,
     column_places,
@@ -38,7 +38,8 @@ def heat_map(scene: Scene) -> Chart:
     columns = 1 if len(panels) <= 2 else 2
     caption = (
         "One row for each item, in the order taught. Its colour is the item's largest output "
-        "error, so a row that turns strong again is an item forgotten."
+        "error, so a row that turns strong again is an item forgotten. It is grey until "
+        "the item is first taught."
     )
     return Chart(
         "items", "Every item over time", caption, sharing_axes(panels, columns), table, columns
@@ -48,16 +49,18 @@ def heat_map(scene: Scene) -> Chart:
 def _layers(scene: Scene, watched: WatchedRun) -> list[Layer]:
     playback, shown = scene.playback, scene.playback.columns_shown
     width = float(playback.column_xs[1])
-    errors = watched.followed_errors(shown)
+    errors = watched.followed_errors(shown).T
+    is_untaught = (watched.history["standing"][:shown].T & UNTAUGHT) > 0
     images: list[Layer] = [
         Image(
-            np.ascontiguousarray(errors[:, block.rows].T),
-            (0, shown * width),
+            np.where(is_untaught[block.rows] == untaught, errors[block.rows], np.nan),
+            (0, min(shown * width, max(playback.x, width / 2))),
             (block.top, block.bottom),
-            "error",
-            label="Error",
+            "grey" if untaught else "error",
+            label="Not yet taught" if untaught else "Error",
             items=watched.followed[block.rows, None],
         )
+        for untaught in (False, True)
         for block in watched.blocks
     ]
     return [
@@ -65,7 +68,7 @@ def _layers(scene: Scene, watched: WatchedRun) -> list[Layer]:
         *images,
         *(
             Rule(stretch.left, "muted", vertical=True, style="solid")
-            for stretch in playback.axis.drawn[1:]
+            for stretch in playback.axis.drawn[1 : len(phase_spans(playback))]
         ),
         *selection_rule(watched, scene.selected),
     ]

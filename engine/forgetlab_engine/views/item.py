@@ -9,9 +9,9 @@ from forgetlab_engine.charts.chart import Axis, Bars, Chart, Image, Layer, Line,
 from forgetlab_engine.measures.overlap import overlap_between
 from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.playback.watched_run import WatchedRun
+from forgetlab_engine.views.answers import picture_of
 from forgetlab_engine.views.curves import ERROR_AXIS, so_far
 from forgetlab_engine.views.parts import phase_spans, thinned, time_axis, with_activation_notes
-from forgetlab_engine.views.pictures import picture_of
 
 _RIVALS = 5
 _MOST_CONDITIONS = 3

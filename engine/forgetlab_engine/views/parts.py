@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, Mask, spread_sample
-from forgetlab_engine.charts.axes import round_steps, time_label
+from forgetlab_engine.charts.axes import round_steps
 from forgetlab_engine.charts.chart import (
     Axis,
     Chart,
@@ -22,22 +23,41 @@ from forgetlab_engine.charts.chart import (
 )
 from forgetlab_engine.playback.blocks import ItemBlock
 from forgetlab_engine.playback.playback import Playback
+from forgetlab_engine.playback.time_axis import Stretch
 from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.wording import capitalised
 
+_MOST_SPANS = 40
+_MOST_ROWS_NAMED = 16
+
 
 def time_axis(playback: Playback) -> Axis:
-    phases = (stretch.phase for stretch in playback.axis.drawn if stretch.phase)
-    label = time_label((phase.unit, phase.even_steps) for phase in phases)
-    return Axis(label, (0, playback.axis.length), playback.axis.ticks)
+    drawn = playback.axis.drawn
+    units = dict.fromkeys(f"{one.phase.unit}s" for one in drawn if one.phase)
+    label = " or ".join(units).capitalize() + " into each phase" * (len(drawn) > 1)
+    ticks = playback.axis.ticks if len(drawn) <= _MOST_SPANS else ()
+    return Axis(label, (0, playback.axis.length), ticks)
 
 
-def phase_spans(playback: Playback, *, named: bool = True) -> list[Span]:
+def phase_spans(playback: Playback, *, named: bool = True, plain: bool = False) -> list[Span]:
+    """Unless they are `plain`, their titles say where steps are spaced logarithmically."""
+    drawn = playback.axis.drawn
+    if len(drawn) > _MOST_SPANS:
+        return [Span(0, playback.axis.length, f"{len(drawn):,} phases" * named, False)]
     return [
-        Span(stretch.left, stretch.right, stretch.phase.title if named else "", number % 2 == 1)
-        for number, stretch in enumerate(playback.axis.drawn)
+        Span(
+            stretch.left,
+            stretch.right,
+            (stretch.phase.title + " (log scale)" * (not plain and _is_log(stretch))) * named,
+            number % 2 == 1,
+        )
+        for number, stretch in enumerate(drawn)
         if stretch.phase
     ]
+
+
+def _is_log(stretch: Stretch) -> bool:
+    return not stretch.scale.even and stretch.scale.most > 1
 
 
 def setting_changes(playback: Playback) -> list[Layer]:
@@ -54,7 +74,7 @@ def column_places(playback: Playback, count: int) -> list[tuple[str, int, int]]:
     for moment in playback.column_moments[:count]:
         stretch = playback.axis.stretch_shown_at(moment) or playback.axis.drawn[0]
         assert stretch.phase
-        ended = min(stretch.stop, (stretch.phase.most_steps, 0))
+        ended = min(stretch.stop, (stretch.scale.most, 0))
         position = moment[1:] if moment[1:] > (0, 0) or not moment.segment else ended
         places.append((stretch.phase.name, *position))
     return places
@@ -77,6 +97,10 @@ def sharing_axes(panels: Sequence[Panel], columns: int) -> list[Panel]:
 
 
 def block_axis(blocks: Sequence[ItemBlock]) -> Axis:
+    """Each row has its item's name if they are few, and otherwise each block has its own."""
+    if sum(len(block.rows) for block in blocks) <= _MOST_ROWS_NAMED and blocks[0].names:
+        named = (zip(block.centres().tolist(), block.names, strict=True) for block in blocks)
+        return Axis("", (1, 0), tuple(chain.from_iterable(named)))
     ticks = tuple(((block.top + block.bottom) / 2, block.name) for block in blocks)
     return Axis("Items", (1, 0), ticks)
 

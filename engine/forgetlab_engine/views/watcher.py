@@ -10,6 +10,7 @@ from forgetlab_engine.errors import DivergenceError, ForgetlabError, suggest
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.patterns import PatternSet
 from forgetlab_engine.playback import spread
+from forgetlab_engine.playback.asking import Cue, Reply, replies
 from forgetlab_engine.playback.narration import Narration, narrate
 from forgetlab_engine.playback.playback import Paused, Playback, StepSize
 from forgetlab_engine.playback.scene import Scene
@@ -23,6 +24,7 @@ from forgetlab_engine.views.parts import phase_spans
 _SECONDS_PER_FRAME = 0.05
 # After an edit, a short wait is better than the run flashing by from its start.
 _SECONDS_TO_CATCH_UP = 0.5
+_SLOWEST_PACE = 0.08
 
 
 class Frame(NamedTuple):
@@ -44,6 +46,9 @@ class Frame(NamedTuple):
     finished: bool
     busy: bool
     has_spread: bool
+    replies: list[Reply]
+    given: PatternSet
+    """`patterns` without any that were drawn by hand."""
 
 
 class Watcher:
@@ -56,6 +61,7 @@ class Watcher:
         self._goal: tuple[Moment, float] | None = None
         self._steps: deque[StepSize] = deque()
         self._seconds = _SECONDS_PER_FRAME
+        self._cue: Cue | None = None
 
     @property
     def scene(self) -> Scene:
@@ -100,6 +106,12 @@ class Watcher:
     def advance(self, distance: float) -> None:
         """Along the axis, but no further than the end of the phase under way."""
         playback = self.playback
+        stretch = playback.axis.stretches[
+            min(playback.moment.segment, playback.axis.end.segment - 1)
+        ]
+        if stretch.interferes and stretch.scale.even and stretch.width == 1:
+            # The collapse is over in the first few steps, and should be seen.
+            distance *= min(1, _SLOWEST_PACE + 3 * (playback.x - stretch.left))
         x = playback.x + distance
         target = max(playback.moment, playback.axis.moment_at(x))
         boundary = playback.next_moment("phase")
@@ -151,6 +163,18 @@ class Watcher:
     def export(self, write: Callable[[dict[str, Simulation], Path], None], path: Path) -> None:
         write({watched.condition: watched.run for watched in self.playback.runs}, path)
 
+    def ask(self, cue: Cue | None) -> None:
+        """Each frame then has every condition's reply to it."""
+        self._cue = cue
+
+    def go_to_last_phase(self) -> None:
+        self._head_for(Moment(self.playback.axis.end.segment - 1), seconds=_SECONDS_TO_CATCH_UP)
+
+    def phases_begun(self) -> list[str]:
+        stretches, (segment, *position) = self.playback.axis.stretches, self.playback.moment
+        begun = stretches[: segment + any(position)]
+        return [stretch.phase.name for stretch in begun if stretch.phase and not stretch.act]
+
     def idle(self) -> None:
         """Asks for a frame and no more."""
 
@@ -173,7 +197,7 @@ class Watcher:
             playback.run_number,
             {name: VIEWS[name].draw(scene) for name in views},
             narrate(scene),
-            phase_spans(playback),
+            phase_spans(playback, plain=True),
             playback.x,
             None if scene.mark is None else playback.axis.x_of(scene.mark),
             playback.moment,
@@ -182,6 +206,8 @@ class Watcher:
             playback.finished,
             self._goal is not None,
             scene.other_runs is not None,
+            replies(playback, self._cue),
+            playback.runs[0].run.given,
         )
 
     def _build(self, experiment: Experiment, paused: Paused | None) -> None:

@@ -45,7 +45,7 @@ class Filming(QProgressDialog):
         self._page.restore_layout(shown.layout_state())
         self._page.show_views(shown.views)
         self._page.setFixedSize(*SIZE)
-        self._page.hide_buttons()
+        self._page.set_presenting(True)
         self._page.show()
         length = frame.phases[-1].stop
         count = min(round(length * _FRAMES_PER_PHASE), _MOST_FRAMES)

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QGraphicsSimpleTextItem,
 )
 
+from forgetlab.window.widgets.theme import scaled
 from forgetlab_engine.arrays import Floats
 from forgetlab_engine.charts import chart
 from forgetlab_engine.charts.palette import BAND_OPACITY, Palette
@@ -65,6 +66,17 @@ def shades(stops: tuple[str, ...]) -> np.ndarray:
     """RGBA rows along a colour map, and a last, clear one for missing values."""
     table = pg.ColorMap(None, stops).getLookupTable(nPts=_SHADES, alpha=True)
     return np.vstack([table, [0, 0, 0, 0]]).astype(np.uint8)
+
+
+def _levels(values: Floats, limits: tuple[float, float]) -> np.ndarray:
+    low, high = limits
+    levels = ((values - low) * ((_SHADES - 1) / ((high - low) or 1))).clip(0, _SHADES - 1)
+    return np.asarray(np.nan_to_num(levels, nan=_SHADES), np.uint8)
+
+
+def colored(values: Floats, stops: tuple[str, ...], limits: tuple[float, float]) -> np.ndarray:
+    """[row, column, RGBA]"""
+    return np.asarray(shades(stops)[_levels(values, limits)])
 
 
 @cache
@@ -158,15 +170,8 @@ def _image(item: Any, layer: chart.Image, panel: chart.Panel, look: Look) -> Non
     item.setVisible(layer.values.size > 0)
     if not layer.values.size:
         return
-    low, high = layer.limits
-    levels = ((layer.values - low) * ((_SHADES - 1) / ((high - low) or 1))).clip(0, _SHADES - 1)
     table = shades(look.colors.colormaps[layer.colormap])
-    item.setImage(
-        np.nan_to_num(levels, nan=_SHADES).astype(np.uint8),
-        lut=table,
-        levels=None,
-        autoLevels=False,
-    )
+    item.setImage(_levels(layer.values, layer.limits), lut=table, levels=None, autoLevels=False)
     (left, right), (top, bottom) = layer.x, layer.y
     item.setRect(QRectF(left, top, right - left, bottom - top))
 
@@ -187,7 +192,7 @@ def _rule(item: QGraphicsLineItem, layer: chart.Rule, panel: chart.Panel, look: 
 
 def _text(item: QGraphicsSimpleTextItem, layer: chart.Text, panel: chart.Panel, look: Look) -> None:
     item.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIgnoresTransformations)
-    item.setFont(look.font)
+    item.setFont(scaled(look.font, bold=layer.is_bold))
     item.setText(layer.text)
     item.setBrush(look.color(layer.color))
     box, (across, down) = item.boundingRect(), layer.anchor

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QPalette, QResizeEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QToolTip, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QToolTip, QVBoxLayout, QWidget
 
 from forgetlab.window.plots.canvas import ChartCanvas
+from forgetlab.window.plots.card_board import CardBoard
 from forgetlab.window.plots.legend import Legend
 from forgetlab.window.widgets.basic import IconButton
 from forgetlab.window.widgets.text import plain_label, tooltip
@@ -24,7 +25,9 @@ class ChartPane(QFrame):
 
     def __init__(self, chooser: QWidget) -> None:
         super().__init__()
-        self.canvas, self._legend = ChartCanvas(), Legend()
+        self.canvas, self.board, self._legend = ChartCanvas(), CardBoard(), Legend()
+        self.chart: Chart | None = None
+        self.board.hide()
         self.item_names: Sequence[str] = ()
         self._nothing = plain_label(wrap=True)
         self._nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -43,21 +46,23 @@ class ChartPane(QFrame):
         self._header.setColumnMinimumWidth(1, 10)
         self._header.setColumnStretch(2, 1)
         self._header.addWidget(self._legend, 0, 2)
-        self._header.addWidget(self._help, 0, 3)
-        self._header.addWidget(self.export_button, 0, 4)
+        self._buttons = QHBoxLayout()
+        self._header.addLayout(self._buttons, 0, 3)
+        self.add_buttons(self._help, self.export_button)
         self._legend_is_below = False
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addLayout(self._header)
         layout.addWidget(self.canvas, 1)
+        layout.addWidget(self.board, 1)
         layout.addWidget(self._nothing, 1)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
 
-    @property
-    def chart(self) -> Chart | None:
-        return self.canvas.chart
+    def add_buttons(self, *buttons: QWidget) -> None:
+        for button in buttons:
+            self._buttons.addWidget(button)
 
     def show_chart(self, chart: Chart) -> None:
         if self.chart is None or (chart.title, chart.caption) != (
@@ -66,13 +71,16 @@ class ChartPane(QFrame):
         ):
             self._help.setToolTip(tooltip(chart.caption))
             self._nothing.setText(chart.caption)
-            self.canvas.setAccessibleName(chart.title)
-            self.canvas.setAccessibleDescription(chart.caption)
-        self.canvas.setVisible(bool(chart.panels))
+            for drawing in self.canvas, self.board:
+                drawing.setAccessibleName(chart.title)
+                drawing.setAccessibleDescription(chart.caption)
+        self.chart, has_cards = chart, bool(chart.cards)
+        self.canvas.setVisible(bool(chart.panels) and not has_cards)
+        self.board.setVisible(has_cards)
         self._nothing.setVisible(not chart.panels)
         self.export_button.setEnabled(bool(chart.panels))
         self._legend.show_chart(chart)
-        self.canvas.show_chart(chart)
+        (self.board if has_cards else self.canvas).show_chart(chart)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """The legend gets a row of its own where it would be squeezed."""
@@ -81,7 +89,7 @@ class ChartPane(QFrame):
         if below != self._legend_is_below:
             self._legend_is_below = below
             self._header.removeWidget(self._legend)
-            self._header.addWidget(self._legend, *((1, 0, 1, 5) if below else (0, 2, 1, 1)))
+            self._header.addWidget(self._legend, *((1, 0, 1, 4) if below else (0, 2, 1, 1)))
 
     def _ask_export(self) -> None:
         if self.chart:

@@ -61,9 +61,11 @@ class PanelHeading(QGraphicsWidget):
             for span in panel.layers
             if isinstance(span, Span) and span.title
         ]
-        lines = [[(0.0, 1.0, line)] for line in panel.title.splitlines()] + (
-            [spans] if spans else []
-        )
+        lines = [[(0.0, 1.0, line)] for line in panel.title.splitlines()]
+        for row in range(max((title.count("\n") + 1 for *_, title in spans), default=0)):
+            lines.append(
+                [(start, stop, f"{title}\n".split("\n")[row]) for start, stop, title in spans]
+            )
         if lines != self._lines:
             self._lines, self._titled = lines, bool(panel.title)
             self.update()

@@ -18,6 +18,7 @@ from forgetlab.window.study.replay import Replays
 from forgetlab.window.study.study_list import StudyList
 from forgetlab.window.watch.by_hand import ByHand
 from forgetlab.window.watch.controls import WatchControls
+from forgetlab.window.watch.free_play import FreePlay
 from forgetlab.window.watch.inspector import Inspector
 from forgetlab.window.watch.page import WatchPage
 from forgetlab.window.watch.player import Player
@@ -42,8 +43,14 @@ class Parts(QMainWindow):
         self.modes = Modes(self.watch, self.study)
         self.setCentralWidget(self.modes)
         self.inspector, self.lessons = Inspector(self.player), LessonPanel()
+        self.free_play = FreePlay(self.document, self.player)
         self.by_hand = ByHand(self.document, self.player)
-        pages = {"Item": self.inspector, "Teach": self.by_hand, "Lessons": self.lessons}
+        pages = {
+            "Item": self.inspector,
+            "Teach": self.by_hand,
+            "Lessons": self.lessons,
+            "Play": self.free_play,
+        }
         self.workspace = Workspace(self, self.panel, pages, self.watch)
         self.exports = ExportMenu(self, self.watch, self.study, self.player, self.study_list)
         self.importer = Importer(self, self.document, self.player)

@@ -58,6 +58,13 @@ class WatchControls(QObject):
             "Ctrl+M",
             tip="Measure weight changes from here. Marking the same moment again removes the mark.",
         )
+        self.bands = Action(
+            self,
+            "Bands of &other runs",
+            lambda: self._change({"watch.bands": self.bands.isChecked()}, "Bands"),
+            tip="Shade the middle half of 25 runs behind each curve",
+        )
+        self.bands.setCheckable(True)
         self.typical = Action(self, "Watch the &typical run", self._watch_typical, tip=TYPICAL_RULE)
         self.speed = QSlider(Qt.Orientation.Horizontal)
         self.speed.setMaximum(len(SPEEDS) - 1)
@@ -86,7 +93,7 @@ class WatchControls(QObject):
             [self.run, self.replay, self.mark],
             self.steps,
             self.paces,
-            [self.new_seed, self.typical],
+            [self.new_seed, self.typical, self.bands],
         ):
             menu.addActions(group)
             menu.addSeparator()
@@ -109,6 +116,9 @@ class WatchControls(QObject):
         self.speed.setFixedWidth(110)
         bar.addWidget(holder)
 
+    def keep_views(self, views: list[str]) -> None:
+        self._change({"watch.views": views}, "Views")
+
     def keeping_run(self, experiment: Experiment) -> Experiment:
         """An edit is compared on the run in view, though another might now be the typical one."""
         frame = self._player.frame
@@ -122,6 +132,7 @@ class WatchControls(QObject):
 
     def _follow_document(self, before: Experiment | None) -> None:
         experiment = self._document.experiment
+        self.bands.setChecked(experiment.watch.bands)
         if before is None:
             self._player.pause()
             self._player.selected = None
@@ -176,4 +187,5 @@ class WatchControls(QObject):
 
 def _watched(experiment: Experiment) -> object:
     """All that decides what Watch shows."""
-    return experiment.seed, experiment.watch, [(v.title, v.setup) for v in experiment.watched()]
+    choice = experiment.watch.model_dump(exclude={"views", "settings"})
+    return experiment.seed, choice, [(v.title, v.setup) for v in experiment.watched()]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QDialog,
@@ -22,6 +22,7 @@ from forgetlab.window.widgets.basic import Note
 from forgetlab_engine.arrays import Floats
 from forgetlab_engine.patterns import PatternSet, Slot
 
+_PIXELS_FOR_A_WIDER_PEN = 20
 _MOST_IN_A_ROW = 16
 _ARROWS = {
     Qt.Key.Key_Left: (0, -1),
@@ -37,14 +38,20 @@ class UnitGrid(QWidget):
     Slots get a row each, in which one word is on.
     """
 
-    def __init__(self, name: str, values: Floats, slots: Sequence[Slot]) -> None:
+    changed = Signal()
+
+    def __init__(
+        self, name: str, values: Floats, slots: Sequence[Slot], shape: tuple[int, int] | None = None
+    ) -> None:
         super().__init__()
+        self._shape = shape
         self.values = values.astype(float)
         units = np.arange(len(values))
         self._has_words = sum(len(slot.words) for slot in slots) == len(values)
         self._is_one_of = [slot.is_one_of for slot in slots] if self._has_words else []
         self._words = [word for slot in slots for word in slot.words] if self._has_words else []
         across = len(values) if len(values) <= _MOST_IN_A_ROW else math.ceil(math.sqrt(len(values)))
+        across = shape[1] if shape else across
         starts = (
             [slot.start for slot in slots] if self._has_words else range(0, len(values), across)
         )
@@ -63,6 +70,7 @@ class UnitGrid(QWidget):
     def clear(self) -> None:
         self.values[:] = 0
         self.update()
+        self.changed.emit()
 
     def box_of(self, row: int, column: int) -> QRectF:
         size = self.sizeHint()
@@ -120,8 +128,15 @@ class UnitGrid(QWidget):
         row, column = self._cursor
         if any(self._is_one_of[row : row + 1]):
             self.values[self._rows[row]] = 0
+        if self._shape and self._ink:
+            # A pen's stroke is wider than one pixel, and a network trained on those expects it.
+            reach = 1 + self._shape[1] // _PIXELS_FOR_A_WIDER_PEN
+            rows, columns = np.indices(self._shape)
+            ink = 1 - np.hypot(rows - row, columns - column).ravel() / (reach + 0.7)
+            self.values = np.maximum(self.values, ink)
         self.values[self._rows[row][column]] = self._ink
         self.update()
+        self.changed.emit()
 
 
 class DrawingDialog(QDialog):
@@ -136,7 +151,9 @@ class DrawingDialog(QDialog):
             f"drawn {n}" for n in range(1, len(patterns) + 2) if f"drawn {n}" not in self._taken
         )
         self.name = QLineEdit(next(free))
-        self.inputs = UnitGrid("Input", patterns.inputs[like], patterns.input_slots)
+        self.inputs = UnitGrid(
+            "Input", patterns.inputs[like], patterns.input_slots, patterns.input_shape
+        )
         self.targets = UnitGrid("Target", patterns.targets[like], patterns.target_slots)
         self._problem = Note(tone="alert")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)

@@ -1,0 +1,101 @@
+"""Lines over time that stop where training stopped, and carry their names."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from forgetlab_engine.arrays import Floats
+from forgetlab_engine.charts.chart import Layer, Line, Points, Text
+from forgetlab_engine.playback.playback import Playback
+from forgetlab_engine.playback.watched_run import WatchedRun
+from forgetlab_engine.protocols import Phase
+from forgetlab_engine.wording import counted
+
+# More names than this would crowd each other, and go in the legend.
+_MOST_NAMED = 4
+_NAME_HEIGHT = 0.15
+_MOST_GAPS = 40
+
+
+class Curve(NamedTuple):
+    watched: WatchedRun
+    x: Floats
+    y: Floats
+    color: str
+    label: str
+    width: float = 1.3
+
+
+def duration(watched: WatchedRun, phase: Phase | None) -> str:
+    """Of a phase that ended on its criterion or its cap. Empty for any other."""
+    progress = watched.run.state.progress.get(phase.name) if phase else None
+    if not (phase and progress and progress.done and phase.criterion) or phase.even_steps:
+        return ""
+    if progress.capped:
+        return "not learned"
+    return counted(progress.epochs, phase.unit) if progress.epochs else "still known"
+
+
+def named_lines(playback: Playback, curves: Sequence[Curve], *, named: bool) -> list[Layer]:
+    """The first lies on top, as it is the one at stake."""
+    layers: list[Layer] = []
+    is_keyed, heads = len(curves) > _MOST_NAMED, []
+    for curve in curves[::-1]:
+        x, y, ends = _without_waits(playback, curve)
+        layers.append(Line(x, y, curve.color, curve.label * is_keyed, width=curve.width))
+        layers.append(Points(x[ends], y[ends], curve.color, size=0.8))
+        if len(known := np.flatnonzero(~np.isnan(y))):
+            heads.append((float(y[known[-1]]), float(x[known[-1]]), curve))
+    return layers + _names(playback, heads[::-1]) * (named and not is_keyed and playback.x > 0)
+
+
+def _without_waits(playback: Playback, curve: Curve) -> tuple[Floats, Floats, list[int]]:
+    """With a gap wherever the condition waited for others, and the places of the points before."""
+    x, y, ends = curve.x, curve.y, []
+    for stretch in playback.axis.drawn[:_MOST_GAPS]:
+        if not (stretch.phase and duration(curve.watched, stretch.phase)):
+            continue
+        end = stretch.x_of(*curve.watched.run.position_in(stretch.phase))
+        first, last = x.searchsorted([end - 1e-9, stretch.right + 1e-9])
+        if first < last and end < stretch.right - 1e-9:
+            resumed = [stretch.right] * bool(x[-1] > stretch.right)
+            x = np.r_[x[:first], end, end, resumed, x[last:]]
+            y = np.r_[y[:first], y[last - 1], np.nan, [y[last - 1]] * len(resumed), y[last:]]
+            ends.append(int(first))
+    return x, y, ends
+
+
+def _names(playback: Playback, heads: list[tuple[float, float, Curve]]) -> list[Layer]:
+    """Each just above its line's head, or below the name above it."""
+    names: list[Layer] = []
+    ceiling = np.inf
+    for y, x, curve in sorted(heads, key=lambda head: -head[0]):
+        room = _NAME_HEIGHT * (len(heads) - len(names) - 1)
+        bottom = max(min(y + 0.02, ceiling - _NAME_HEIGHT), room + 0.02)
+        ceiling = bottom - 0.04
+        # It slides from the head's right to its left, so that it never leaves the plot.
+        across = min(1, 4 * x / playback.axis.length)
+        names.append(Text(x, bottom, curve.label, curve.color, (across, 1), is_bold=True))
+    return names
+
+
+def reference_points(playback: Playback, kind: str, tracks: Sequence[str]) -> list[Layer]:
+    """Other people's numbers from the experiment's figures, as far as the run has come."""
+    stretches = {one.phase.name: one for one in playback.axis.drawn[::-1] if one.phase}
+    roles = {track.name: track.role for track in playback.runs[0].run.plan.tracks}
+    series: dict[tuple[str, str], list[tuple[float, float]]] = {}
+    for figure in (one for one in playback.experiment.figures if one.quantity == kind):
+        for point in (one for one in figure.points if one.track in ("", *tracks)):
+            last = figure.phases[-1] if figure.phases else next(iter(stretches))
+            if (stretch := stretches.get(point.phase or last)) and point.x <= stretch.scale.most:
+                x = float(stretch.x_of_steps(point.x))
+                series.setdefault((point.label, point.track), []).append((x, point.y))
+    layers: list[Layer] = []
+    for (label, track), points in series.items():
+        x, y = np.array(sorted(points)).T
+        past = x <= playback.x + 1e-9
+        color = roles[track] if track and len(tracks) > 1 else "published"
+        layers.append(Line(x[past], y[past], color, style="dotted", width=0.8))
+        layers.append(Points(x[past], y[past], color, label, "diamond", 1.5))
+    return layers
