@@ -50,6 +50,8 @@ class MainWindow(Parts):
         self.by_hand.edited.connect(self.edit)
         self.pointer.edited.connect(self.edit)
         self.pointer.noted.connect(self._note)
+        self.free_play.edited.connect(self.edit)
+        self.watch.views_chosen.connect(self.controls.keep_views)
         self.by_hand.edited.connect(self.modes.watch_action.trigger)
         self.lessons.cued.connect(Director(self).follow)
         self.watch.item_clicked.connect(lambda: self.workspace.offer_page(self.inspector))
@@ -99,7 +101,9 @@ class MainWindow(Parts):
             self.modes.study_action.trigger()
 
     def _show_mode(self) -> None:
-        self.workspace.allow_pages([self.inspector, self.by_hand], not self.modes.is_study)
+        self.workspace.allow_pages(
+            [self.inspector, self.by_hand, self.free_play], not self.modes.is_study
+        )
 
     def _show_document(self, before: Experiment | None) -> None:
         experiment = self.document.experiment
