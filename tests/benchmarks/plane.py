@@ -1,6 +1,8 @@
 """Frame rate, the longest wait of an event and processor time on the plane, playing and dragging.
 
-xvfb-run -s "-screen 0 1440x900x24" python -m tests.benchmarks.plane
+OPENBLAS_NUM_THREADS=1 xvfb-run -s "-screen 0 1440x900x24" python -m tests.benchmarks.plane
+
+The variable is the one that the program sets for itself.
 """
 
 import tempfile

@@ -6,6 +6,10 @@ Items take Okabe & Ito's colours and conditions Paul Tol's, both safe for colour
 import re
 from dataclasses import dataclass
 
+import numpy as np
+
+from forgetlab_engine.arrays import Floats, Indices
+
 # Numbered roles, such as "condition3", cycle through their series.
 _LIGHT_SERIES = {
     "class": (
@@ -32,12 +36,26 @@ _DARK_SERIES = {
     ),
 }
 BAND_OPACITY = 0.16
+_CLASS_TINT = 0.38
 CLASS_COLORS = len(_LIGHT_SERIES["class"])
 
 
-def _tints(paper: str, series: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
-    """A colour map for each class, from the paper to its own colour."""
-    return {f"class{n}": (paper, color) for n, color in enumerate(series["class"])}
+def _class_tints(paper: str, series: dict[str, tuple[str, ...]]) -> tuple[str, ...]:
+    """One colour map for all classes. Each pair's tints lie on either side of the paper."""
+
+    def tint(color: str) -> str:
+        channels = zip(bytes.fromhex(paper[1:]), bytes.fromhex(color[1:]), strict=True)
+        return "#" + bytes(round(a + _CLASS_TINT * (b - a)) for a, b in channels).hex()
+
+    pairs = zip(series["class"][::2], series["class"][1::2], strict=True)
+    return tuple(stop for one, other in pairs for stop in (tint(one), paper, tint(other)))
+
+
+def class_shades(classes: Indices, strengths: Floats) -> Floats:
+    """Where classes lie on the colour map "classes", at strengths from 0 to 1."""
+    pairs = np.arange(CLASS_COLORS) // 2
+    middles, sides = 3 * pairs + 1, np.resize([-1, 1], CLASS_COLORS)
+    return np.asarray((middles[classes] + 0.95 * sides[classes] * strengths) / (3 * pairs[-1] + 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +98,7 @@ LIGHT = Palette(
         "activation": ("#f3f5f9", "#b7c8e6", "#6f8fcb", "#3b4fa0", "#1b1a55"),
         "overlap": ("#faf7fb", "#e0c9e6", "#b58ac8", "#7f449e", "#3d0f5c"),
         "signed": ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2452b"),
-        **_tints("#ffffff", _LIGHT_SERIES),
+        "classes": _class_tints("#ffffff", _LIGHT_SERIES),
     },
 )
 DARK = Palette(
@@ -108,6 +126,6 @@ DARK = Palette(
         "activation": ("#242936", "#34467f", "#5677c4", "#9bb7ee", "#eef3ff"),
         "overlap": ("#262631", "#4b3269", "#8552a6", "#c493d6", "#f8eafc"),
         "signed": ("#7dbfff", "#3a6c9e", "#2a2f3a", "#a3553f", "#ff9d7a"),
-        **_tints("#1a1e26", _DARK_SERIES),
+        "classes": _class_tints("#1a1e26", _DARK_SERIES),
     },
 )

@@ -101,8 +101,8 @@ class Plane(PatternSource):
 
     def _with(self, item: int, change: dict[str, Any] | None) -> dict[str, Any]:
         """One point changed, added after the last, or with None removed."""
-        points = [point.model_dump() for point in self.points]
-        was = points[item] if item < len(points) else {}
+        points: list[Any] = list(self.points)
+        was = points[item].model_dump() if item < len(points) else {}
         points[item : item + 1] = [] if change is None else [was | change]
         return {"points": points}
 

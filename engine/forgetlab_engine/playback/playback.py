@@ -44,8 +44,8 @@ class Paused(NamedTuple):
 class Playback:
     """`x` is the moment's place on the axis. History is kept at evenly spaced columns along it.
 
-    The first `recorded` columns are filled, and the first `columns_shown` lie in the past. A
-    `rough` playback has few columns, and so gets anywhere sooner.
+    The first `recorded` columns are filled, and the first `columns_shown` lie in the past. One
+    that is a `sketch_of` another borrows its axis and keeps next to no history, to be quick.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class Playback:
         run: int,
         should_stop: Callable[[], bool] = lambda: False,
         patterns: Sequence[PatternSet | None] = (),
-        rough: bool = False,
+        sketch_of: "Playback | None" = None,
     ) -> None:
         self.experiment, self.run_number = experiment, run
         variants = experiment.watched()
@@ -68,20 +68,12 @@ class Playback:
             )
             for variant, given in zip(variants, patterns or [None] * len(variants), strict=True)
         ]
-        scouted = [(watched, watched.scout()) for watched in self.runs]
-        unknown = {
-            phase.name
-            for one, found in scouted
-            for phase in one.run.phases
-            if phase.name not in found
-        }
-        names = {name for _, found in scouted for name in found} - unknown
-        lengths = {name: max(found.get(name, 0) for _, found in scouted) for name in names}
-        self.axis = TimeAxis([watched.schedule for watched in self.runs], lengths)
+        self.is_sketch = sketch_of is not None
+        self.lengths: dict[str, int] = sketch_of.lengths if sketch_of else self._scouted()
+        self.axis = TimeAxis([watched.schedule for watched in self.runs], self.lengths)
         columns = min(round(self.axis.length * _COLUMNS_PER_PHASE), _MOST_COLUMNS)
-        self.column_xs = np.linspace(
-            0, self.axis.length, columns // (8 if rough or size > _LARGE_BYTES else 1) + 1
-        )
+        thinning = 16 if sketch_of else 8 if size > _LARGE_BYTES else 1
+        self.column_xs = np.linspace(0, self.axis.length, columns // thinning + 1)
         self.column_moments = [START, *map(self.axis.moment_at, self.column_xs[1:])]
         self.moment_xs = np.array([self.axis.x_of(moment) for moment in self.column_moments])
         self.moment, self.x, self.recorded = START, 0.0, 0
@@ -172,6 +164,17 @@ class Playback:
         capped = TimeAxis([watched.schedule for watched in self.runs])
         return np.array([capped.x_of(moment) for moment in self.column_moments])
 
+    def _scouted(self) -> dict[str, int]:
+        scouted = [(watched, watched.scout()) for watched in self.runs]
+        unknown = {
+            phase.name
+            for one, found in scouted
+            for phase in one.run.phases
+            if phase.name not in found
+        }
+        names = {name for _, found in scouted for name in found} - unknown
+        return {name: max(found.get(name, 0) for _, found in scouted) for name in names}
+
     def _move_runs(self, moment: Moment) -> None:
         for watched in self.runs:
             try:
@@ -183,7 +186,8 @@ class Playback:
 
     def _record_column(self) -> None:
         for watched in self.runs:
-            watched.checkpoint(self.recorded)
+            if not self.is_sketch:
+                watched.checkpoint(self.recorded)
             for name, value in watched.observe().items():
                 watched.history[name][self.recorded] = value
         self.recorded += 1

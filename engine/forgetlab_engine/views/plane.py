@@ -1,6 +1,7 @@
 """Items with two inputs as points, over the answer that each model gives at every place."""
 
 from collections.abc import Iterator
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from forgetlab_engine.charts.chart import (
     Table,
     grid_columns,
 )
-from forgetlab_engine.charts.palette import CLASS_COLORS
+from forgetlab_engine.charts.palette import CLASS_COLORS, class_shades
 from forgetlab_engine.charts.picking import Offer, Pick, nearest_line
 from forgetlab_engine.patterns import PatternSet
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
@@ -31,8 +32,7 @@ from forgetlab_engine.views.parts import ring, sharing_axes
 from forgetlab_engine.wording import capitalised, named
 
 # The model is asked at so many places each way, and the picture is interpolated between them.
-_ASKED, _PAINTED = 41, 160
-_DEEPEST_TINT = 0.36
+_ASKED, _PAINTED = 41, 128
 _MARGIN = 0.08
 _REACH_IN_PIXELS = 12
 _MARKERS: tuple[Marker, ...] = ("circle", "square", "diamond", "triangle")
@@ -141,15 +141,16 @@ def _refined(values: Floats) -> Floats:
 
 def _panel(scene: Scene, watched: WatchedRun, sheet: _Sheet, leads: Floats) -> Panel:
     across, up = (sheet.xs[0], sheet.xs[-1]), (sheet.ys[0], sheet.ys[-1])
-    layers: list[Layer] = []
     painted = _refined(_refined(leads.astype(np.float32)))
-    for number, (lead, name) in enumerate(zip(painted, sheet.names, strict=True)):
-        tint = np.where(lead > 0, lead * _DEEPEST_TINT, np.nan)
-        layers.append(Image(tint, across, up, f"class{number}"))
-        layers.append(Bars(sheet.xs[:0], sheet.xs[:0], f"class{number}", capitalised(name)))
+    best, lead = np.zeros(painted.shape[1:], int), painted[0]
+    for number in range(1, len(painted)):
+        best[painted[number] > lead], lead = number, np.maximum(lead, painted[number])
+    layers: list[Layer] = [Image(class_shades(best, lead.clip(0, 1)), across, up, "classes")]
     frame = np.array(across)[[0, 1, 1, 0, 0]], np.array(up)[[0, 0, 1, 1, 0]]
     layers += [Line(*frame, "muted", width=0.4), Line(*sheet.boundary(leads), "ink", "Boundary")]
     layers += [*_earlier(scene, watched, sheet), *_items(scene, watched, sheet)]
+    if watched is scene.playback.runs[0] or sheet.names != scene.cache["plane"][0].names:
+        layers[:0] = _keys(watched, sheet)
     is_placed = watched.run.setup.patterns.extent is not None
     x, y = (
         # A little wider, so that the frame is not cut off.
@@ -160,11 +161,23 @@ def _panel(scene: Scene, watched: WatchedRun, sheet: _Sheet, leads: Floats) -> P
     return Panel(f"{watched.label}\n{_scores(watched)}", x, y, layers, is_placed, probe)
 
 
+def _keys(watched: WatchedRun, sheet: _Sheet) -> Iterator[Layer]:
+    """Empty layers, for the legend."""
+    none = sheet.xs[:0]
+    for number, name in enumerate(sheet.names):
+        yield Bars(none, none, f"class{number}", capitalised(name))
+    for (name, _), marker in zip(_lists(watched), cycle(_MARKERS)):
+        yield Points(none, none, "muted", name, marker, 1.4)
+
+
 def _earlier(scene: Scene, watched: WatchedRun, sheet: _Sheet) -> list[Line]:
     since, when = scene.reference()
     if since == START:
         return []
     key = f"plane {watched.condition}"
+    if scene.playback.is_sketch:
+        # Going back for it would take a fifth of a frame's time.
+        scene.cache[key] = since, (sheet.xs[:0], sheet.xs[:0])
     if scene.cache.get(key, [None])[0] != since:
         with watched.visiting(since):
             scene.cache[key] = since, sheet.boundary(sheet.leads(watched))
@@ -195,10 +208,9 @@ def _items(scene: Scene, watched: WatchedRun, sheet: _Sheet) -> list[Layer]:
     size = 1.7 if len(watched.followed) < 60 else 1.1 if len(watched.followed) < 400 else 0.6
     size *= 1.2 if len(scene.playback.runs) <= 2 else 0.85
     layers: list[Layer] = []
-    for number, (name, items) in enumerate(_lists(watched)):
+    for number, (_, items) in enumerate(_lists(watched)):
         marker, items = _MARKERS[number % len(_MARKERS)], items[followed[items]]
         scale = size * (0.92 if marker == "square" else 1)
-        layers.append(Points(x[:0], y[:0], "muted", name, marker, 1.4))
         layers.append(Points(x[items], y[items], "paper", "", marker, scale + 0.35))
         for kind in range(len(sheet.names)):
             own = items[sheet.classes[items] == kind]

@@ -59,6 +59,7 @@ class Watcher:
         self._scene: Scene | None = None
         self._why_empty: Exception = ForgetlabError("No run has been loaded yet.")
         self._goal: tuple[Moment, float] | None = None
+        self._place: dict[str, Any] | None = None
         self._steps: deque[StepSize] = deque()
         self._seconds = _SECONDS_PER_FRAME
         self._cue: Cue | None = None
@@ -83,16 +84,22 @@ class Watcher:
         experiment: Experiment,
         keep_place: bool = False,
         paused: Paused | None = None,
-        rough: bool = False,
+        sketch: bool = False,
     ) -> None:
-        """With `keep_place`, the new run is taken to the moment that the old one had reached."""
-        was = self._whereabouts() if keep_place and self._scene else None
+        """With `keep_place`, the new run is taken to the moment that the old one had reached.
+
+        A `sketch` is soon replaced. It passes that moment on, even if its own run ends sooner.
+        """
+        before = self._scene.playback if self._scene else None
+        if not (before and before.is_sketch):
+            self._place = self._whereabouts() if before else None
+        was = self._place if keep_place else None
         for watched in self.playback.runs if self._scene else ():
             watched.release()
         self._scene = None
         self.halt()
         try:
-            self._build(experiment, paused, rough)
+            self._build(experiment, paused, before if sketch else None)
         except Exception as error:
             self._why_empty = error
             raise
@@ -214,7 +221,9 @@ class Watcher:
             playback.runs[0].run.given,
         )
 
-    def _build(self, experiment: Experiment, paused: Paused | None, rough: bool) -> None:
+    def _build(
+        self, experiment: Experiment, paused: Paused | None, sketch_of: Playback | None
+    ) -> None:
         check_views("watch.views", experiment.watch.views)
         run, sample = paused.run if paused else experiment.watch.run, None
         if run == "typical":
@@ -225,7 +234,7 @@ class Watcher:
         self._scene = Scene(
             Playback.resumed(experiment, paused, self._should_stop)
             if paused
-            else Playback(experiment, number, self._should_stop, rough=rough)
+            else Playback(experiment, number, self._should_stop, sketch_of=sketch_of)
         )
         if sample:
             self.show_other_runs(sample)

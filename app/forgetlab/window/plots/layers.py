@@ -141,6 +141,8 @@ class _PointsItem(pg.ScatterPlotItem):
 
 def _points(item: _PointsItem, layer: chart.Points, panel: chart.Panel, look: Look) -> None:
     known = np.isfinite(layer.x + layer.y)
+    # Even with no points, it would take a third of a millisecond to paint.
+    item.setVisible(bool(known.any()))
     brush: Any
     if layer.values is None:
         color = look.color(layer.color, layer.opacity)

@@ -95,7 +95,7 @@ class Player(QObject):
 
     def sketch(self, experiment: Experiment) -> None:
         """A quick look at the same moment of an experiment that is about to change again."""
-        self._replace_run(Command(Watcher.load, experiment, keep_place=True, rough=True))
+        self._replace_run(Command(Watcher.load, experiment, keep_place=True, sketch=True))
         self._is_sketch = True
 
     def resume(self, experiment: Experiment, saved: Paused) -> None:

@@ -19,7 +19,7 @@ from forgetlab_engine.wording import capitalised
 
 
 class PointerActs(QObject):
-    """A drag is sketched as it goes, and becomes one edit when it ends."""
+    """A drag is sketched as it goes, while time stands still, and becomes one edit when it ends."""
 
     edited = Signal(object, str)
     noted = Signal(str)
@@ -28,7 +28,8 @@ class PointerActs(QObject):
         super().__init__(page)
         self._page, self._document, self._player = page, document, player
         self._wanted: Offer | None = None
-        self._is_sketching = False
+        self._shown: Experiment | None = None
+        self._is_sketching = self._was_playing = False
         for pane in page.panes:
             pane.canvas.offered.connect(self._show_menu)
             pane.canvas.dragged.connect(self._drag)
@@ -61,32 +62,48 @@ class PointerActs(QObject):
         menu.popup(where + QPoint(3, 3))
 
     def _drag(self, offer: Offer, ends: bool) -> None:
+        self._was_playing |= self._player.playing
+        self._player.pause()
         self._wanted = None if ends else offer
-        if ends and not self._edit(offer.change, offer.label):
+        if not ends:
+            self._shown = self._shown or self._in_view()
+            if not self._is_sketching:
+                self._sketch()
+            return
+        self._shown = None
+        if not self._edit(offer.change, offer.label):
             self._player.load(self._document.experiment, keep_place=True)
-        elif not self._is_sketching:
-            self._sketch()
+        if self._was_playing:
+            self._was_playing = False
+            self._player.play()
+
+    def _in_view(self) -> Experiment:
+        """No more of the experiment than a sketch needs, as all of it is checked at every move."""
+        experiment, frame = self._document.experiment, self._player.frame
+        names = experiment.condition_names
+        # Conditions take their colours from their places, so those before stay too.
+        last = max(names.index(variant.condition) for variant in experiment.watched())
+        spare = {"watch.run": frame.run if frame else 1, "curve_points": 2, "figures": ()}
+        return experiment.changed(spare).only(names[: last + 1])
 
     def _sketch(self) -> None:
         """Only once the last has been drawn, as a new load would cut it short."""
         offer, self._wanted, self._is_sketching = self._wanted, None, False
-        frame = self._player.frame
-        # The run in view, as finding the typical one anew would take a study.
-        if offer and frame and (sketch := self._changed(offer.change | {"watch.run": frame.run})):
+        if offer and self._shown and (sketch := self._changed(self._shown, offer.change)):
             self._is_sketching = True
             self._player.sketch(sketch)
 
     def _edit(self, change: dict[str, Any], what: str) -> bool:
         """Whether anything changed."""
-        experiment = self._changed(change)
+        experiment = self._changed(self._document.experiment, change)
         if experiment is None or experiment == self._document.experiment:
             return False
         self.edited.emit(experiment, what)
         return True
 
-    def _changed(self, change: dict[str, Any]) -> Experiment | None:
+    def _changed(self, experiment: Experiment, change: dict[str, Any]) -> Experiment | None:
         try:
-            return self._document.experiment.changed(change)
+            return experiment.changed(change)
         except SettingError as error:
             self.noted.emit(capitalised(error.problem))
             return None
