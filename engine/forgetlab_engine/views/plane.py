@@ -214,7 +214,7 @@ def _items(scene: Scene, watched: WatchedRun, sheet: _Sheet) -> list[Layer]:
         layers.append(Points(x[items], y[items], "paper", "", marker, scale + 0.35))
         for kind in range(len(sheet.names)):
             own = items[sheet.classes[items] == kind]
-            for shown, opacity in (own[taught[own]], 1.0), (own[~taught[own]], 0.35):
+            for shown, opacity in (own[taught[own]], 1.0), (own[~taught[own]], 0.55):
                 if len(shown):
                     place = x[shown], y[shown]
                     layers.append(
