@@ -9,8 +9,9 @@ from forgetlab_engine.arrays import Floats
 
 # In lines of ordinary text.
 HEADING_HEIGHT = 1.7
-_LOWEST, _HIGHEST = 2.9, 7.5
-_LEAST_WIDTH = 1.75
+_LOWEST, _USUAL, _HIGHEST = 2.9, 3.3, 7.5
+_LETTER_WIDTH = 0.55
+_LEAST_ASPECT = 1.75
 _GAP = 0.35
 
 
@@ -23,22 +24,34 @@ class Card(NamedTuple):
     note: str
     color: str
     is_tinted: bool
+    is_lost: bool
     picture: Floats | None = None
+
+    @property
+    def ink(self) -> str:
+        """Of the answer. A list's colour may be too pale to read."""
+        return "ink" if self.is_tinted and not self.is_lost else self.color
 
 
 class Section(NamedTuple):
-    """It keeps room for `places` cards, so that those below stay still as it fills."""
+    """A `sample` takes one row however few it has, so that the sections below stay still."""
 
     heading: str
     color: str
     cards: Sequence[Card]
-    places: int
+    is_sample: bool = False
+
+    def rows(self, columns: int) -> int:
+        return 1 if self.is_sample else math.ceil(len(self.cards) / columns)
 
 
 @dataclass(frozen=True, eq=False)
 class Cards:
+    """A card needs room for about so many `letters`."""
+
     sections: Sequence[Section]
     selected: int | None = None
+    letters: int = 8
 
 
 class Box(NamedTuple):
@@ -59,8 +72,7 @@ class Grid(NamedTuple):
         """Of each section, and then the bottom of the last."""
         tops = [0.0]
         for section in cards.sections:
-            rows = math.ceil(section.places / self.columns)
-            tops.append(tops[-1] + HEADING_HEIGHT + rows * self.height)
+            tops.append(tops[-1] + HEADING_HEIGHT + section.rows(self.columns) * self.height)
         return tops
 
     def boxes(self, cards: Cards, top: float, bottom: float) -> Iterator[tuple[Card, Box]]:
@@ -68,7 +80,8 @@ class Grid(NamedTuple):
         for section, start in zip(cards.sections, self.tops(cards), strict=False):
             start += HEADING_HEIGHT
             first, last = (max(0, (y - start) // self.height) for y in (top, bottom))
-            for place in range(int(first) * self.columns, int(last + 1) * self.columns):
+            stop = min(int(last + 1), section.rows(self.columns))
+            for place in range(int(first) * self.columns, stop * self.columns):
                 if place < len(section.cards):
                     row, column = divmod(place, self.columns)
                     corner = column * self.width, start + row * self.height
@@ -77,14 +90,14 @@ class Grid(NamedTuple):
 
 def grid_for(cards: Cards, width: float, height: float) -> Grid:
     """The largest cards that all fit, or else the smallest that can be read."""
-    most = max(1, int(width / (_LOWEST * _LEAST_WIDTH)))
-    best = Grid(most, width / most, _LOWEST)
-    room = height - HEADING_HEIGHT * len(cards.sections)
-    for columns in range(most, 0, -1):
-        rows = sum(math.ceil(section.places / columns) for section in cards.sections)
-        fitting = min(room / max(rows, 1), width / columns / _LEAST_WIDTH, _HIGHEST)
+    least = max(_LOWEST * _LEAST_ASPECT, _LETTER_WIDTH * cards.letters + 1)
+    room, fitting = height - HEADING_HEIGHT * len(cards.sections), {}
+    for columns in range(1, int(width / least) + 1):
+        rows = sum(section.rows(columns) for section in cards.sections)
+        size = min(room / max(rows, 1), width / columns / _LEAST_ASPECT, _HIGHEST)
         # Rows that come out even look better, and are worth a little size.
-        is_even = all(section.places % columns == 0 for section in cards.sections)
-        if fitting >= _LOWEST and fitting * (1.15 if is_even else 1) > best.height:
-            best = Grid(columns, width / columns, fitting)
-    return best
+        is_even = all(one.is_sample or len(one.cards) % columns == 0 for one in cards.sections)
+        if size >= _LOWEST:
+            fitting[Grid(columns, width / columns, size)] = size * (1.15 if is_even else 1)
+    columns = max(1, int(width / max(least, _USUAL * _LEAST_ASPECT)))
+    return max(fitting, key=fitting.__getitem__, default=Grid(columns, width / columns, _USUAL))

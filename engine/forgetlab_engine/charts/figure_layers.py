@@ -75,11 +75,8 @@ def draw_layer(axes: Axes, layer: chart.Layer, order: float) -> None:
 
 def _draw_cards(axes: Axes, cards: Cards) -> None:
     """As many from the top of each section as a figure has room for."""
-    most = _MOST_CARDS // len(cards.sections)
-    sections = [
-        one._replace(cards=one.cards[:most], places=min(len(one.cards), most))
-        for one in cards.sections
-    ]
+    most = max(1, _MOST_CARDS // _CARDS_IN_A_ROW // len(cards.sections)) * _CARDS_IN_A_ROW
+    sections = [one._replace(cards=one.cards[:most]) for one in cards.sections]
     shown = Cards(sections)
     grid = Grid(_CARDS_IN_A_ROW, 1 / _CARDS_IN_A_ROW, 3.2)
     tops = grid.tops(shown)
@@ -102,7 +99,7 @@ def _draw_cards(axes: Axes, cards: Cards) -> None:
             middle += width / 4
         for place, text, color, size, weight in [
             (0.2, card.cue, "ink", "x-small", "normal"),
-            (0.52, card.answer, card.color, "small", "bold"),
+            (0.52, card.answer, card.ink, "small", "bold"),
             (0.83, card.note, "muted", "xx-small", "normal"),
         ]:
             text = textwrap.shorten(text, 20, placeholder="…") if " " in text else text[:16]

@@ -1,6 +1,7 @@
 """Free play: each button adds a phase to a schedule, in every condition."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import Any
 
 from forgetlab_engine.experiment import Experiment
@@ -26,7 +27,8 @@ def playing(
     """
 
     def after(setup: Setup) -> list[dict[str, Any]]:
-        phases = [*_so_far(setup, begun), phase]
+        # A test of untrained networks only stands in for an empty schedule.
+        phases = [*dropwhile(TEST.__eq__, _so_far(setup, begun)), phase]
         return [one.model_dump(mode="json", exclude_defaults=True) for one in phases]
 
     own = {"protocol.kind": Schedule.kind, "protocol.phases": after(experiment.base)}

@@ -39,7 +39,7 @@ def item_blocks(run: Simulation, items: Indices) -> list[ItemBlock]:
     patterns = run.patterns
     by_group = len(run.setup.patterns.shape().lists) == 1
     of_lists = {
-        int(patterns.lists[track.items[0]]): track.role
+        int(patterns.lists[track.items[0]]): (track.label, track.role)
         for track in run.plan.tracks
         if track.role in ("old", "new") and not by_group
     }
@@ -55,8 +55,7 @@ def item_blocks(run: Simulation, items: Indices) -> list[ItemBlock]:
             return "unseen", "muted" if number > 3 else "unseen"
         if group != UNGROUPED:
             return patterns.group_names[group], f"group{group}"
-        name = patterns.list_names[number]
-        return name, of_lists.get(number, f"list{number}")
+        return of_lists.get(number, (patterns.list_names[number], f"list{number}"))
 
     rows: dict[tuple[int, int], list[int]] = {}
     for row, item in enumerate(items):

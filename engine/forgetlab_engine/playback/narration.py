@@ -72,7 +72,7 @@ def _report(run: Simulation, phase_name: str) -> str:
     tracks = {track.name: track for track in run.plan.tracks}
     at_stake = tracks.get(phase.at_stake) or (run.plan.tracks[0] if phase.by_hand else None)
     tally = f" {_tally(run, at_stake)}" if at_stake and len(at_stake.items) > 1 else ""
-    return f"{_effort(run, phase)}.{tally}"
+    return f"{_effort(run, phase)}.{tally}{_slip(run, phase, at_stake) if at_stake else ''}"
 
 
 def _effort(run: Simulation, phase: Phase) -> str:
@@ -83,8 +83,7 @@ def _effort(run: Simulation, phase: Phase) -> str:
     if phase.criterion is None:
         return f"trained for {spent}" if progress and progress.done else "is still training"
     if not (progress and progress.done):
-        largest = run.scores().error[phase.items].max()
-        return f"is still learning, and its largest error is {largest:.2f}"
+        return "is still learning"
     if progress.capped:
         return f"had not quite {phase.goal} after {spent}"
     done = f"{phase.goal} in {spent}" if steps else "needed no training"
@@ -92,6 +91,20 @@ def _effort(run: Simulation, phase: Phase) -> str:
         return done
     saving = f"a saving of {saved:.0%} on" if saved > 0 else "no faster than"
     return f"{done}, {saving} learning it afresh"
+
+
+def _slip(run: Simulation, phase: Phase, track: Track) -> str:
+    """The first wrong answer among items that were taught before, and are not being taught now."""
+    patterns = run.patterns
+    old = np.setdiff1d(np.intersect1d(track.items, run.memory.seen), run.memory.batch)
+    wrong = np.setdiff1d(old[run.scores().correct[old] == 0], phase.items)[:1].repeat(2)
+    if not (len(wrong) and patterns.input_slots and patterns.target_slots):
+        return ""
+    outputs = np.array([run.outputs()[wrong[0]], patterns.targets[wrong[0]]])
+    said, right = patterns.answers(outputs, wrong)
+    return f" For {patterns.names[wrong[0]]} it says {said}, not {right}." * (
+        said not in ("", right)
+    )
 
 
 def _tally(run: Simulation, track: Track) -> str:

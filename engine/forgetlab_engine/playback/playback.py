@@ -12,7 +12,7 @@ from forgetlab_engine.arrays import Floats, State
 from forgetlab_engine.errors import DivergenceError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.patterns import PatternSet
-from forgetlab_engine.playback.time_axis import TimeAxis
+from forgetlab_engine.playback.time_axis import Length, TimeAxis
 from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.simulation import START, Moment, RunState, Simulation
 from forgetlab_engine.simulation.setup import check_memory
@@ -66,16 +66,7 @@ class Playback:
             )
             for variant, given in zip(variants, patterns or [None] * len(variants), strict=True)
         ]
-        scouted = [(watched, watched.scout()) for watched in self.runs]
-        unknown = {
-            phase.name
-            for one, found in scouted
-            for phase in one.run.phases
-            if phase.name not in found
-        }
-        names = {name for _, found in scouted for name in found} - unknown
-        lengths = {name: max(found.get(name, 0) for _, found in scouted) for name in names}
-        self.axis = TimeAxis([watched.schedule for watched in self.runs], lengths)
+        self.axis = TimeAxis([watched.schedule for watched in self.runs], _lengths(self.runs))
         columns = min(round(self.axis.length * _COLUMNS_PER_PHASE), _MOST_COLUMNS)
         self.column_xs = np.linspace(
             0, self.axis.length, columns // (8 if size > _LARGE_BYTES else 1) + 1
@@ -185,3 +176,17 @@ class Playback:
             for name, value in watched.observe().items():
                 watched.history[name][self.recorded] = value
         self.recorded += 1
+
+
+def _lengths(runs: Sequence[WatchedRun]) -> dict[str, Length]:
+    """Of the phases whose length is known in every condition that has them."""
+    found: dict[str, list[Length | None]] = {}
+    for watched in runs:
+        lengths = watched.scout()
+        for phase in watched.run.phases:
+            found.setdefault(phase.name, []).append(lengths.get(phase.name))
+    return {
+        name: Length(max(one.steps for one in known), min(one.half_lost for one in known))
+        for name, every in found.items()
+        if len(known := [one for one in every if one]) == len(every)
+    }

@@ -3,10 +3,11 @@
 A short phase gets more than its share of the width, so that it does not vanish beside a long one.
 """
 
+import math
 from bisect import bisect_right
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from forgetlab_engine.arrays import merged_order
 from forgetlab_engine.charts.axes import StepScale
@@ -17,10 +18,18 @@ from forgetlab_engine.simulation.segments import NEVER, Segment
 _STREAM_WIDTH = 2.5
 _BY_HAND_WIDTH = 0.8
 _TEST_WIDTH = 0.25
+_OVERTRAINING_WIDTH = 0.5
 _LEAST_WIDTH = 0.55
-# Forgetting takes some tens of updates, which would be a cliff in a phase of many more.
-_MOST_EVEN_STEPS, _MOST_EVEN_ITEMS = 150, 100
+# Forgetting that is half done within this share of a long phase would be drawn as a cliff.
+_CLIFF, _LONG = 0.05, 30
 _NO_STEPS = StepScale(1, even=True)
+
+
+class Length(NamedTuple):
+    """Of a phase. `half_lost` is the step by which half of any forgetting in it is over."""
+
+    steps: int
+    half_lost: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -93,14 +102,17 @@ class TimeAxis:
     """
 
     def __init__(
-        self, schedules: Sequence[dict[Hashable, Segment]], lengths: Mapping[str, int] | None = None
+        self,
+        schedules: Sequence[dict[Hashable, Segment]],
+        lengths: Mapping[str, Length] | None = None,
     ) -> None:
         self.stretches: list[Stretch] = []
         phases = [one.phase for schedule in schedules for one in schedule.values() if one.phase]
         interfering = set().union(*map(_interfering, schedules))
         longest: dict[str, int] = {}
-        for one in phases:
-            longest[one.unit] = max(longest.get(one.unit, 1), (lengths or {}).get(one.name, 1))
+        for one in (one for one in phases if one.criterion is not None):
+            steps = (lengths or {}).get(one.name, Length(1)).steps
+            longest[one.unit] = max(longest.get(one.unit, 1), steps)
         for key in merged_order(schedules):
             segments = [schedule[key] for schedule in schedules if key in schedule]
             phase, start, stop, act = max(
@@ -111,11 +123,12 @@ class TimeAxis:
                 width, scale = _usual_width(phase), StepScale(phase.most_steps, phase.even_steps)
                 interferes = phase.name in interfering
             if phase and lengths and phase.name in lengths and not phase.even_steps:
-                steps = max(1, lengths[phase.name])
-                is_long = steps > _MOST_EVEN_STEPS or len(phase.items) > _MOST_EVEN_ITEMS
-                scale = StepScale(steps, even=not (interferes and is_long))
+                steps, half_lost = max(1, lengths[phase.name].steps), lengths[phase.name].half_lost
+                scale = StepScale(steps, even=steps <= _LONG or half_lost > _CLIFF * steps)
                 if not interferes:
-                    width *= max(_LEAST_WIDTH, (steps / longest[phase.unit]) ** 0.5)
+                    width *= max(_LEAST_WIDTH, min(1, steps / longest.get(phase.unit, 1)) ** 0.5)
+                if phase.criterion is None and not phase.new_task:
+                    width = _OVERTRAINING_WIDTH
             self.stretches.append(
                 Stretch(key, phase, act, start, stop, self.length, width, scale, interferes)
             )
@@ -125,7 +138,7 @@ class TimeAxis:
         self.ticks = tuple(
             (stretch.x_of(step), text)
             for stretch in self.drawn
-            for step, text in stretch.scale.ticks(gaps=6 if stretch.width > 1 else 3).items()
+            for step, text in stretch.scale.ticks(gaps=round(5 * min(stretch.width, 1.2))).items()
             if step and stretch.start <= (step, 0) < stretch.stop
         )
 

@@ -12,10 +12,13 @@ from forgetlab_engine.arrays import Floats, Indices, State, spread_sample
 from forgetlab_engine.errors import DivergenceError
 from forgetlab_engine.experiment import Variant
 from forgetlab_engine.measures.overlap import mean_overlap, mean_similarity
+from forgetlab_engine.measures.scoring import CURVE_KINDS
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.playback.blocks import ItemBlock, item_blocks
-from forgetlab_engine.playback.time_axis import TimeAxis, segment_keys
+from forgetlab_engine.playback.time_axis import Length, TimeAxis, segment_keys
+from forgetlab_engine.protocols import Phase
 from forgetlab_engine.simulation import START, Moment, RunState, Simulation
+from forgetlab_engine.simulation.segments import curve_steps
 
 _MOST_ITEMS_RECORDED = 20_000
 _MOST_ITEMS_FOLLOWED = 1000
@@ -24,9 +27,10 @@ _MOST_CHECKPOINTS = 48
 _CHECKPOINT_BYTES = 150e6
 # Each is about 10 ms of work.
 _CALLS_TO_SCOUT = 30
+_NOTABLE_LOSS = 0.3
 
 # The bits of an item's `standing`.
-UNTAUGHT, CORRECT = 1, 2
+UNTAUGHT, CORRECT, BEING_TAUGHT = 1, 2, 4
 
 
 class WatchedRun:
@@ -63,7 +67,7 @@ class WatchedRun:
     def blocks(self) -> list[ItemBlock]:
         return item_blocks(self.run, self.followed)
 
-    def scout(self) -> dict[str, int]:
+    def scout(self) -> dict[str, Length]:
         """How many steps each phase takes, for those whose length is set or is soon found out."""
         run, lengths = self.run, {}
         most = _CALLS_TO_SCOUT * run.model.updates_per_call * (not run.model.is_slow)
@@ -79,11 +83,17 @@ class WatchedRun:
         for phase in run.phases:
             progress = run.state.progress.get(phase.name)
             if phase.criterion is None or phase.even_steps:
-                lengths[phase.name] = phase.most_steps
+                lengths[phase.name] = Length(phase.most_steps)
             elif progress and progress.done:
-                lengths[phase.name] = progress.epochs
+                lengths[phase.name] = Length(progress.epochs, self._half_lost(phase))
         run.restore(self._checkpoints[START])
         return lengths
+
+    def _half_lost(self, phase: Phase) -> float:
+        accuracy = self.run.state.curves[phase.name][:, CURVE_KINDS.index("accuracy")]
+        losses = np.nan_to_num(accuracy[0] - accuracy).max(axis=1)
+        steps = curve_steps(phase, self.run.setup.curve_points)
+        return steps[(losses >= losses[-1] / 2).argmax()] if losses[-1] > _NOTABLE_LOSS else np.inf
 
     def standing(self) -> NDArray[np.int8]:
         """Of every item, now. Held-out items count as taught, as they never will be."""
@@ -91,7 +101,10 @@ class WatchedRun:
         taught = run.patterns.mask(run.memory.seen) | (run.patterns.lists == HELD_OUT)
         for phase in self._by_hand:
             taught[phase.items] |= phase.name in run.state.progress
-        return np.asarray(UNTAUGHT * ~taught + CORRECT * run.scores().correct, np.int8)
+        standing = np.asarray(UNTAUGHT * ~taught + CORRECT * run.scores().correct, np.int8)
+        if run.state.entered and (phase := run.segments[run.state.segment].phase):
+            standing[phase.new_items(run.state.progress[phase.name].bouts)] |= BEING_TAUGHT
+        return standing
 
     def join(self, axis: TimeAxis, columns: int) -> None:
         keys: list[Hashable] = [stretch.key for stretch in axis.stretches]

@@ -188,9 +188,10 @@ class Relearning(TrainingProtocol):
             relearning = f"had not relearned {what} after {cycles}"
         else:
             relearning = f"relearned {what} in {cycles}" if epochs else f"still knew {what}"
-        change = f"went from {known} correct to {after:,}"
-        change = f"kept {known} correct" if before == after else change
-        return Conclusion(f"{change}, and {relearning}.", "relearned fastest", "relearn_cycles", -1)
+        change = f"kept {known}" if before == after else f"fallen from {known} to {after:,}"
+        return Conclusion(
+            f"{relearning}, having {change}.", "relearned fastest", "relearn_cycles", -1
+        )
 
     def _first_recall(self, run: Run) -> Readings:
         scores, old, relearn = run.scores(), run.plan.phases[0].items, run.plan.phases[-1]

@@ -187,7 +187,7 @@ class Schedule(TrainingProtocol):
 
     def conclude(self, run: Run) -> Conclusion:
         phases, marks = run.plan.phases, _Landmarks(*run.notes["landmarks"])
-        if not marks.relearning:
+        if not marks.relearning or marks.relearning < len(phases) - 1:
             tracks = run.plan.tracks[: len(run.patterns.list_names)]
             scores = [
                 f"{run.correct_after(phases[-1], track):,} of {len(track.items):,} ({track.label})"

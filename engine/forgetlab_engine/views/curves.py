@@ -24,7 +24,14 @@ from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.protocols import Track
-from forgetlab_engine.views.lines import Curve, duration, named_lines, reference_points
+from forgetlab_engine.views.lines import (
+    Curve,
+    duration,
+    named_lines,
+    reference_points,
+    room_for_names,
+    widened,
+)
 from forgetlab_engine.views.parts import (
     column_places,
     phase_spans,
@@ -34,8 +41,8 @@ from forgetlab_engine.views.parts import (
 )
 
 ERROR_AXIS = Axis("Largest error", (-0.05, 1.05), ((0, "0"), (0.5, "0.5"), (1, "1")))
-# With room above for a line's name.
-_LIMITS = -0.05, 1.2
+# With room for the name of a line that runs along the edge.
+_LIMITS = -0.08, 1.08
 AXES = {
     "accuracy": Axis("Correct", _LIMITS, ((0, "0%"), (0.5, "50%"), (1, "100%"))),
     "error": replace(ERROR_AXIS, limits=_LIMITS),
@@ -54,15 +61,17 @@ def curves(scene: Scene, kinds: Sequence[str]) -> Chart:
         so_far(playback, watched.history["means"], watched.run.track_means()) for watched in runs
     ]
     x, means = pasts[0][0], [values for _, values in pasts]
+    labels = {one.label for watched in runs for _, one in _tracks(watched, kinds[-1])}
+    room = room_for_names(labels, grid_columns(len(runs)))
     panels = [
         Panel(
             watched.label if kind == kinds[0] else "",
-            time_axis(playback),
+            widened(time_axis(playback), room),
             AXES[kind],
             [
                 *_durations(playback, watched, named=kind == kinds[0]),
                 *_bands(scene, watched, kind),
-                *_lines(playback, watched, kind, x, means_of, named=kind == kinds[0]),
+                *_lines(playback, watched, kind, x, means_of, in_legend=not room),
                 *reference_points(playback, kind, [one.name for _, one in _tracks(watched, kind)]),
                 *setting_changes(playback),
             ],
@@ -142,7 +151,7 @@ def _tracks(watched: WatchedRun, kind: str) -> list[tuple[int, Track]]:
 
 
 def _lines(
-    playback: Playback, watched: WatchedRun, kind: str, x: Floats, means: Floats, *, named: bool
+    playback: Playback, watched: WatchedRun, kind: str, x: Floats, means: Floats, *, in_legend: bool
 ) -> list[Layer]:
     curves = [
         Curve(
@@ -155,7 +164,7 @@ def _lines(
         )
         for n, one in _tracks(watched, kind)
     ]
-    return named_lines(playback, curves, named=named)
+    return named_lines(playback, curves, in_legend=in_legend)
 
 
 def _bands(scene: Scene, watched: WatchedRun, kind: str) -> list[Layer]:

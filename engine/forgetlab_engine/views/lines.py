@@ -1,20 +1,22 @@
 """Lines over time that stop where training stopped, and carry their names."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from forgetlab_engine.arrays import Floats
-from forgetlab_engine.charts.chart import Layer, Line, Points, Text
+from forgetlab_engine.charts.chart import Axis, Layer, Line, Points, Text
 from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.protocols import Phase
 from forgetlab_engine.wording import counted
 
-# More names than this would crowd each other, and go in the legend.
-_MOST_NAMED = 4
-_NAME_HEIGHT = 0.15
+# Names that need more of a plot's width than this go in the legend.
+_MOST_NAMED, _MOST_ROOM = 5, 0.3
+_LETTERS_ACROSS = 120
+_NAME_HEIGHT = 0.13
 _MOST_GAPS = 40
 
 
@@ -37,17 +39,29 @@ def duration(watched: WatchedRun, phase: Phase | None) -> str:
     return counted(progress.epochs, phase.unit) if progress.epochs else "still known"
 
 
-def named_lines(playback: Playback, curves: Sequence[Curve], *, named: bool) -> list[Layer]:
+def room_for_names(labels: Collection[str], panels: int) -> float:
+    """The share of a plot's width that they need beside the lines, or 0 if that is too much."""
+    room = (max(map(len, labels), default=0) + 2) * panels / _LETTERS_ACROSS
+    return room if room <= _MOST_ROOM and len(labels) <= _MOST_NAMED else 0.0
+
+
+def widened(axis: Axis, room: float) -> Axis:
+    return replace(axis, limits=(0, axis.limits[1] / (1 - room)))
+
+
+def named_lines(playback: Playback, curves: Sequence[Curve], *, in_legend: bool) -> list[Layer]:
     """The first lies on top, as it is the one at stake."""
     layers: list[Layer] = []
-    is_keyed, heads = len(curves) > _MOST_NAMED, []
-    for curve in curves[::-1]:
+    heads, reach = [], 0.0
+    for curve in curves:
         x, y, ends = _without_waits(playback, curve)
-        layers.append(Line(x, y, curve.color, curve.label * is_keyed, width=curve.width))
+        layers.append(Line(x, y, curve.color, curve.label * in_legend, width=curve.width))
         layers.append(Points(x[ends], y[ends], curve.color, size=0.8))
         if len(known := np.flatnonzero(~np.isnan(y))):
-            heads.append((float(y[known[-1]]), float(x[known[-1]]), curve))
-    return layers + _names(playback, heads[::-1]) * (named and not is_keyed and playback.x > 0)
+            heads.append((float(y[known[-1]]), curve))
+            reach = max(reach, float(x[known[-1]]))
+    on_top = [replace(line, label="") for line in layers[:1] if isinstance(line, Line)]
+    return [*layers, *on_top] + _names(reach, heads) * (not in_legend and playback.x > 0)
 
 
 def _without_waits(playback: Playback, curve: Curve) -> tuple[Floats, Floats, list[int]]:
@@ -66,18 +80,14 @@ def _without_waits(playback: Playback, curve: Curve) -> tuple[Floats, Floats, li
     return x, y, ends
 
 
-def _names(playback: Playback, heads: list[tuple[float, float, Curve]]) -> list[Layer]:
-    """Each just above its line's head, or below the name above it."""
-    names: list[Layer] = []
-    ceiling = np.inf
-    for y, x, curve in sorted(heads, key=lambda head: -head[0]):
-        room = _NAME_HEIGHT * (len(heads) - len(names) - 1)
-        bottom = max(min(y + 0.02, ceiling - _NAME_HEIGHT), room + 0.02)
-        ceiling = bottom - 0.04
-        # It slides from the head's right to its left, so that it never leaves the plot.
-        across = min(1, 4 * x / playback.axis.length)
-        names.append(Text(x, bottom, curve.label, curve.color, (across, 1), is_bold=True))
-    return names
+def _names(x: float, heads: list[tuple[float, Curve]]) -> list[Layer]:
+    """Each is level with its line's head, unless another name is in the way."""
+    names: list[Text] = []
+    for y, curve in sorted(heads, key=lambda head: -head[0]):
+        y = min(y, names[-1].y - _NAME_HEIGHT if names else 1)
+        y = max(y, _NAME_HEIGHT * (len(heads) - len(names) - 1))
+        names.append(Text(x, y, f"  {curve.label}", curve.color, (0, 0.5), is_bold=True))
+    return [*names]
 
 
 def reference_points(playback: Playback, kind: str, tracks: Sequence[str]) -> list[Layer]:

@@ -6,7 +6,14 @@ from forgetlab_engine.charts.chart import Chart, Layer, Panel, Rule
 from forgetlab_engine.measures.scoring import CURVE_KINDS
 from forgetlab_engine.playback.scene import Scene
 from forgetlab_engine.views.curves import AXES, AXIS_NOTE, curve_table, so_far
-from forgetlab_engine.views.lines import Curve, duration, named_lines, reference_points
+from forgetlab_engine.views.lines import (
+    Curve,
+    duration,
+    named_lines,
+    reference_points,
+    room_for_names,
+    widened,
+)
 from forgetlab_engine.views.parts import phase_spans, setting_changes, time_axis
 
 
@@ -31,9 +38,10 @@ def race(scene: Scene) -> Chart:
     layers: list[Layer] = [*phase_spans(playback), *setting_changes(playback)]
     if kind == "error" and last.criterion:
         layers.append(Rule(last.criterion, "muted", "Learned below this line", style="dotted"))
-    layers += named_lines(playback, curves, named=True)
+    room = room_for_names([one.label + ": 1,000 cycles" * bool(is_a_race) for one in runs], 1)
+    layers += named_lines(playback, curves, in_legend=not room)
     layers += reference_points(playback, kind, [track.name])
-    panel = Panel(track.label, time_axis(playback), AXES[kind], layers)
+    panel = Panel(track.label, widened(time_axis(playback), room), AXES[kind], layers)
     caption = f"The same items in each condition. {AXIS_NOTE}"
     table = curve_table(playback, series)
     return Chart("race", f"{track.label}, by condition", caption, [panel], table)

@@ -24,7 +24,7 @@ from forgetlab_engine.views.parts import phase_spans
 _SECONDS_PER_FRAME = 0.05
 # After an edit, a short wait is better than the run flashing by from its start.
 _SECONDS_TO_CATCH_UP = 0.5
-_SLOWEST_PACE = 0.08
+_SLOWEST_PACE = 0.2
 
 
 class Frame(NamedTuple):

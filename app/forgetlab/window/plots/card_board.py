@@ -141,7 +141,7 @@ def _draw_card(
     size = box.height() / look.em
     lines = [
         (card.cue, "ink", 0.3, 0.25),
-        (card.answer, card.color, 0.42, 0.37),
+        (card.answer, card.ink, 0.42, 0.37),
         (card.note, "muted", 0.28, 0.22),
     ]
     top = box.top()

@@ -1,6 +1,6 @@
 """The side panel's page for stepping in: teaching one item, or changing a setting in mid-run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -28,6 +28,8 @@ from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.models import MODELS
 from forgetlab_engine.models.model import ModelSettings, Shortcut
+from forgetlab_engine.protocols import Phase
+from forgetlab_engine.randomness import ANY_RUN
 from forgetlab_engine.simulation import Intervention
 from forgetlab_engine.views.watcher import Frame, Watcher
 from forgetlab_engine.wording import capitalised
@@ -178,7 +180,13 @@ class ByHand(QWidget):
         experiment = self._document.experiment
         self.problem.say("")
         self.acts.clear()
-        self.acts.addItems([f"{act.describe()}, {_when(act)}" for act in experiment.interventions])
+        if experiment.interventions:
+            setup = experiment.variants[0].setup
+            plan = setup.protocol.plan(setup.sample, setup.rehearsal, ANY_RUN)
+            phases = {phase.name: phase for phase in plan.phases}
+            self.acts.addItems(
+                [act.describe() + _when(act, phases) for act in experiment.interventions]
+            )
         self.acts.setCurrentRow(self.acts.count() - 1)
         self.remove.setEnabled(bool(experiment.interventions))
         chosen = self.setting.currentText()
@@ -220,6 +228,11 @@ def _live_settings(experiment: Experiment) -> dict[str, Any]:
     }
 
 
-def _when(act: Intervention) -> str:
-    phase = f"“{act.phase.replace('_', ' ')}”"
-    return f"after {phase}" if act.step is None else f"at step {act.step:,} of {phase}"
+def _when(act: Intervention, phases: Mapping[str, Phase]) -> str:
+    if (phase := phases.get(act.phase)) is None:
+        return ""
+    return (
+        f", after “{phase.title}”"
+        if act.step is None
+        else f", at {phase.unit} {act.step:,} of “{phase.title}”"
+    )
