@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forgetlab_engine.charts.chart import Band, Image, Line, Points
+from forgetlab_engine.charts.figures import FigureStyle, figure_png
 from forgetlab_engine.charts.picking import pick
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
@@ -65,6 +66,22 @@ def test_a_pick_offers_edits_that_the_experiment_takes():
     added = experiment.changed(pick(panel, 0, -0.9, PIXEL).offers[-1].change)
     assert str(added.patterns.points[-1]) == "task B, green, at (0, -0.9)"
     assert Experiment.parse(added.as_table()) == added
+
+
+@pytest.mark.parametrize("view", ["plane", "fields", "votes"])
+def test_views_rewind_export_and_say_when_they_do_not_apply(view):
+    watcher, tables = Watcher(), []
+    watcher.load(preset(watch__conditions=["plain", "alcove", "sdm"]))
+    for share in 0.7, 1, 0, 0.7:
+        watcher.seek(share * watcher.playback.axis.length)
+        while (frame := watcher.frame([view], 3)).busy:
+            pass
+        tables.append(list(frame.charts[view].table().rows))
+    np.testing.assert_equal(tables[0], tables[-1])
+    assert tables[0] != tables[2] and figure_png(frame.charts[view], FigureStyle(dpi=40))
+    watcher.load(Experiment())
+    other = watcher.frame([view]).charts[view]
+    assert not other.panels and other.caption.startswith("This view")
 
 
 def test_a_task_cannot_be_emptied():

@@ -40,6 +40,9 @@ EXPERIMENTS = {
     ),
 }
 
+# For two inputs, ALCOVE and an SDM. They are tested in test_plane.py.
+NOT_FOR_ALL = {"plane", "fields", "votes"}
+
 
 def watching(experiment, share=0.0):
     watcher = Watcher()
@@ -70,7 +73,7 @@ def contents(chart):
 def test_every_view_has_labels_and_numbers_before_during_and_after(experiment):
     watcher = watching(experiment)
     for share in 0, 0.55, 1:
-        frame = seek(watcher, share).frame(VIEWS, selected=0)
+        frame = seek(watcher, share).frame(VIEWS.keys() - NOT_FOR_ALL, selected=0)
         assert frame.narration.story
         for chart in frame.charts.values():
             assert chart.title and chart.caption and chart.panels

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -129,11 +129,11 @@ def _columns(watched: WatchedRun, item: int) -> list[Column]:
         return Column(kind, x, y, step, len(values), *every, NO_ITEMS, NO_ITEMS)
 
     columns, before = [column("input", 0.0, row[0, first], first, cues[first])], 0
-    layers = zip_longest(hidden, later, model.sharpened_units(row), fillvalue=NO_ITEMS)
-    for x, (values, late, sharpened) in enumerate(layers, 1):
+    extras = chain(later, repeat(NO_ITEMS)), chain(model.sharpened_units(row), repeat(NO_ITEMS))
+    for depth, (values, late, sharpened) in enumerate(zip(hidden, *extras, strict=False), 1):
         numbers, before = before + np.arange(len(values)), before + len(values)
         lesioned = np.flatnonzero(np.isin(numbers + 1, model.lesioned))
-        plain = column("hidden unit", float(x), values, numbers, _words((), len(values)), late)
+        plain = column("hidden unit", float(depth), values, numbers, _words((), len(values)), late)
         columns.append(plain._replace(sharpened=sharpened, lesioned=lesioned))
     x, numbers = float(len(columns)), np.arange(len(target))
     return [

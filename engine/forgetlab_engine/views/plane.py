@@ -182,7 +182,8 @@ def _earlier(scene: Scene, watched: WatchedRun, sheet: _Sheet) -> list[Line]:
         with watched.visiting(since):
             scene.cache[key] = since, sheet.boundary(sheet.leads(watched))
     label = "Boundary at the mark" if scene.mark else f"Boundary when {when}"
-    return [Line(*scene.cache[key][1], "muted", label, "dashed", 0.8)]
+    _, (x, y) = scene.cache[key]
+    return [Line(x, y, "muted", label, "dashed", 0.8)]
 
 
 def _lists(watched: WatchedRun) -> Iterator[tuple[str, Indices]]:

@@ -45,7 +45,7 @@ def _steps(scene: Scene, watched: WatchedRun) -> list[Panel]:
     verdict = f"{len(wrong):,} of {len(votes):,} bits wrong" if len(wrong) else "every bit right"
     shares = Image(_folded(votes / (largest or 1)), (0, 1), (0, 1), "activation", (-1, 1), "Vote")
     whose = watched.label if len(scene.playback.runs) > 1 else f"{len(cue):,} bits"
-    steps = {
+    steps: dict[str, list[Layer]] = {
         f"1. Cue for {run.patterns.names[item]}\n{whose}": [_bits(cue)],
         f"2. Locations\n{len(active):,} of {memory.addresses.count:,} active": _locations(
             active, memory.addresses.count

@@ -1,6 +1,7 @@
 """What the pointer does to the experiment: the offers and drags that a view's picks carry."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
@@ -57,7 +58,7 @@ class PointerActs(QObject):
         menu = QMenu(self._page)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for offer in offers:
-            menu.addAction(menu_text(offer.label), lambda offer=offer: self.take(offer))
+            menu.addAction(menu_text(offer.label), partial(self.take, offer))
         # Off the pointer, so that letting go of the button chooses nothing.
         menu.popup(where + QPoint(3, 3))
 

@@ -160,7 +160,7 @@ class Network(Model):
         """
         weights, entering = self.weights(), self.entering()
         hidden = [self._activate(inputs[None], layer)[0] for layer in range(len(weights) - 1)]
-        on, shares = target > 0.5, []
+        on, shares = target > 0.5, list[Floats]()
         deltas = on / max(on.sum(), 1) - ~on / max((~on).sum(), 1)
         for number in reversed(range(len(weights))):
             below = hidden[number - 1] if number else inputs[:0]
