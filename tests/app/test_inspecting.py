@@ -22,7 +22,7 @@ from forgetlab_engine.charts.chart import Rule
 from forgetlab_engine.charts.palette import LIGHT
 from forgetlab_engine.experiment.files import save_experiment
 from forgetlab_engine.storage.weights import export_weights
-from forgetlab_engine.views import VIEWS
+from oracles.small import GENERAL_VIEWS
 from window_driving import ask_worker, choose_view, messages, play_to_the_end, position_of, settle
 
 LEFT = Qt.MouseButton.LeftButton
@@ -80,8 +80,8 @@ def test_every_view_paints_before_during_and_after_in_both_themes(qtbot, open_wi
     for share in 0, 0.6, 1:
         window.appearance.dark.toggle()
         window.player.seek(share * window.player.frame.phases[-1].stop)
-        for start in range(0, len(VIEWS), 3):
-            window.watch.show_views(list(VIEWS)[start : start + 3])
+        for start in range(0, len(GENERAL_VIEWS), 3):
+            window.watch.show_views(GENERAL_VIEWS[start : start + 3])
             settle(qtbot, window)
             for pane in window.watch.panes:
                 assert pane.chart is window.player.frame.charts[pane.view]

@@ -14,9 +14,9 @@ from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
 from forgetlab_engine.storage.weights import activations_of
 from forgetlab_engine.tables.methods import methods_paragraph
-from forgetlab_engine.views import VIEWS
 from forgetlab_engine.views.watcher import Watcher
 from oracles.network import logistic
+from oracles.small import GENERAL_VIEWS
 from science.studies import completed
 
 DELTA = {"hidden_layers": 0}
@@ -126,7 +126,7 @@ def test_the_methods_paragraph_describes_the_layers_that_were_used():
 @pytest.mark.parametrize("model", SHAPES)
 def test_every_view_draws_and_a_paused_run_resumes_exactly(model, tmp_path):
     watcher, resumed = watching(model, 0.6), Watcher()
-    for chart in watcher.frame(VIEWS, selected=0).charts.values():
+    for chart in watcher.frame(GENERAL_VIEWS, selected=0).charts.values():
         columns, rows = chart.table()
         assert chart.panels and all(len(row) == len(columns) for row in rows)
     path = tmp_path / "paused.forgetlab"

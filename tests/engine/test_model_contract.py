@@ -13,7 +13,7 @@ from forgetlab_engine.simulation import Moment
 from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
 from forgetlab_engine.views import VIEWS
 from forgetlab_engine.views.watcher import Watcher
-from oracles.small import finished, readings_of, simulation_of
+from oracles.small import GENERAL_VIEWS, finished, readings_of, simulation_of
 
 SHORT = {
     "max_epochs": 6,
@@ -119,8 +119,8 @@ def test_every_view_builds(experiment_with, protocol):
         advance(watcher, share)
         charts = watcher.frame(VIEWS, selected=1).charts
         has_layers = bool(watcher.playback.runs[0].run.model.weights())
-        empty = [name for name, chart in charts.items() if not chart.panels]
-        assert empty == ([] if has_layers else ["changes"])
+        empty = [name for name in GENERAL_VIEWS if not charts[name].panels]
+        assert empty == ([] if has_layers else ["changes", "reliance"])
         assert all(charts[name].panels for name in ("curves", "codes", "inside", "item"))
 
 

@@ -50,7 +50,7 @@ def test_the_boundary_lies_where_the_network_is_undecided():
         places = np.c_[line.x, line.y][np.isfinite(line.x)]
         purple, green = watched.run.model.respond(places).T
         assert len(places) > 20 and abs(purple - green).max() < 0.05
-    wrong = [len(layer(panel, Points, "Wrong").x) for panel in chart.panels]
+    wrong = [len(panel.layers[-1].x) for panel in chart.panels]
     assert wrong == [sum(watched.run.scores().correct == 0) for watched in runs]
 
 
@@ -64,7 +64,7 @@ def test_a_pick_offers_edits_that_the_experiment_takes():
     assert (flipped.points[0].colour, given_away.points[0].task) == ("green", "B")
     assert removed.points == experiment.patterns.points[1:]
     added = experiment.changed(pick(panel, 0, -0.9, PIXEL).offers[-1].change)
-    assert str(added.patterns.points[-1]) == "task B, green, at (0, -0.9)"
+    assert str(added.patterns.points[-1]) == "task B green at (0, -0.9)"
     assert Experiment.parse(added.as_table()) == added
 
 
@@ -78,7 +78,7 @@ def test_views_rewind_export_and_say_when_they_do_not_apply(view):
             pass
         tables.append(list(frame.charts[view].table().rows))
     np.testing.assert_equal(tables[0], tables[-1])
-    assert tables[0] != tables[2] and figure_png(frame.charts[view], FigureStyle(dpi=40))
+    assert tables[0] != tables[2] and figure_png(frame.charts[view], FigureStyle(dpi=50))
     watcher.load(Experiment())
     other = watcher.frame([view]).charts[view]
     assert not other.panels and other.caption.startswith("This view")
@@ -115,7 +115,7 @@ def test_votes_are_the_sums_of_the_active_counters():
     (watched,), chart = finished(preset("sdm-capacity", patterns__lists=[800]), "votes")
     memory, row = watched.run.model, watched.run.learner.inputs[:1]
     sums = memory.counters[memory.active_locations(row)[0]].sum(axis=0)
-    shown = layer(chart.panels[2], Image, "Vote").values.ravel()
+    shown = layer(chart.panels[2], Image, "Relative vote").values.ravel()
     assert shown == pytest.approx(sums / abs(sums).max())
     wrong = memory.respond(row)[0] != watched.patterns.targets[0]
     assert len(layer(chart.panels[3], Points, "Wrong bit").x) == wrong.sum()

@@ -6,9 +6,10 @@ import pytest
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.models.network.network import Backprop
 from forgetlab_engine.patterns.random_associations import RandomAssociations
+from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.randomness import ANY_RUN
-from forgetlab_engine.simulation import Simulation
-from forgetlab_engine.storage.archive import open_target
+from forgetlab_engine.simulation import Moment, Simulation
+from forgetlab_engine.storage.archive import SavedResult, load_result, open_target, save_result
 
 PATTERNS = RandomAssociations().build(ANY_RUN)
 KINDS = ["logistic", "tanh", "relu"]
@@ -78,6 +79,20 @@ def test_a_lesion_in_mid_run_rewinds_and_spares_other_models():
     plain.restore(start)
     assert plain.codes(np.arange(20)).all()
     assert experiment.notes == ["ALCOVE; SDM: the lesion left this model whole."]
+
+
+def test_a_lesioned_run_is_saved_and_goes_on_exactly(tmp_path):
+    act = {"phase": "learn_a", "step": 9, "tick": 3, "change": {"model.lesioned_units": [2]}}
+    experiment = open_target("plane").experiment.changed({"interventions": [act]})
+    playback, path = Playback(experiment, 1), tmp_path / "lesion.forgetlab"
+    playback.go_to(Moment(2, 20))
+    save_result(SavedResult(experiment, watch=playback.paused()), path)
+    saved = load_result(path)
+    resumed = Playback.resumed(saved.experiment, saved.watch)
+    for one in playback, resumed:
+        assert one.runs[0].run.model.lesioned == (2,)
+        one.go_to(one.axis.end)
+    np.testing.assert_equal(resumed.runs[0].run.model.state, playback.runs[0].run.model.state)
 
 
 def test_a_unit_that_is_not_there_cannot_be_lesioned():

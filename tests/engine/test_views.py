@@ -13,7 +13,7 @@ from forgetlab_engine.simulation import END, Moment, Simulation
 from forgetlab_engine.views import VIEWS, check_views
 from forgetlab_engine.views.watcher import Watcher
 from forgetlab_resources import presets
-from oracles.small import to_toml
+from oracles.small import GENERAL_VIEWS, to_toml
 
 FRENCH = load_experiment("french-1991").changed({"watch.run": 2})
 STREAM = load_experiment("gray-wiles-1996").changed({"watch.run": 2})
@@ -39,9 +39,6 @@ EXPERIMENTS = {
         }
     ),
 }
-
-# For two inputs, ALCOVE and an SDM. They are tested in test_plane.py.
-NOT_FOR_ALL = {"plane", "fields", "votes"}
 
 
 def watching(experiment, share=0.0):
@@ -73,7 +70,7 @@ def contents(chart):
 def test_every_view_has_labels_and_numbers_before_during_and_after(experiment):
     watcher = watching(experiment)
     for share in 0, 0.55, 1:
-        frame = seek(watcher, share).frame(VIEWS.keys() - NOT_FOR_ALL, selected=0)
+        frame = seek(watcher, share).frame(GENERAL_VIEWS, selected=0)
         assert frame.narration.story
         for chart in frame.charts.values():
             assert chart.title and chart.caption and chart.panels
@@ -119,9 +116,9 @@ def test_weight_changes_count_from_the_mark():
 def test_the_most_active_units_are_marked_as_sharpened():
     watcher = watching(FRENCH, 0.3)
     panels = chart_of(watcher, "network", selected=4).panels
-    plain, sharpened = (next(p for p in layers(panel, Points) if p.hollow) for panel in panels)
+    plain, (sharpened,) = ([p for p in layers(panel, Points) if p.hollow] for panel in panels)
     code = watcher.playback.runs[1].run.codes(np.array([4]))[0]
-    assert len(plain.y) == 0
+    assert not plain
     assert set((sharpened.y * 8).astype(int)) == set(code.argsort()[-2:])
 
 

@@ -5,6 +5,10 @@ import tomlkit
 
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.simulation import Simulation
+from forgetlab_engine.views import VIEWS
+
+# The others need two inputs, ALCOVE or an SDM.
+GENERAL_VIEWS = [view for view in VIEWS if view not in ("plane", "fields", "votes")]
 
 RELEARNING = Experiment.parse(
     {

@@ -290,6 +290,9 @@ class StoreAndNetwork(Model):
     def weights(self) -> list[Floats]:
         return self.network.weights()
 
+    def reliance(self, inputs: Floats, target: Floats) -> list[Floats]:
+        return self.network.reliance(inputs, target)
+
     def stored(self) -> State:
         return super().stored() | {"store": self.state["store"], "cues": self._cue_rows()}
 

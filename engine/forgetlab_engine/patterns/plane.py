@@ -24,15 +24,15 @@ class Point(Settings):
     y: float = setting(0.0, "Up", "The second input.", main=True, ge=-1, le=1)
 
     def __str__(self) -> str:
-        return f"task {self.task}, {self.colour}, at ({self.x:g}, {self.y:g})"
+        return f"task {self.task} {self.colour} at ({self.x:g}, {self.y:g})"
 
 
 # Each cluster's task, colour and centre. Its points lie round that at these offsets.
 _CLUSTERS = (
     ("A", "purple", -0.55, 0.45),
     ("A", "green", -0.55, -0.45),
-    ("B", "purple", 0.65, -0.35),
-    ("B", "green", 0.25, 0.45),
+    ("B", "purple", 0.62, -0.4),
+    ("B", "green", 0.33, 0.45),
 )
 _OFFSETS = ((-0.24, 0.08), (0.0, 0.25), (0.23, 0.1), (0.14, -0.2), (-0.12, -0.17))
 _USUAL_POINTS = tuple(

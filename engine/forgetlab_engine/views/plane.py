@@ -168,6 +168,7 @@ def _keys(watched: WatchedRun, sheet: _Sheet) -> Iterator[Layer]:
         yield Bars(none, none, f"class{number}", capitalised(name))
     for (name, _), marker in zip(_lists(watched), cycle(_MARKERS)):
         yield Points(none, none, "muted", name, marker, 1.4)
+    yield Points(none, none, "positive", "Wrong", size=1.8, hollow=True)
 
 
 def _earlier(scene: Scene, watched: WatchedRun, sheet: _Sheet) -> list[Line]:
@@ -212,7 +213,8 @@ def _items(scene: Scene, watched: WatchedRun, sheet: _Sheet) -> list[Layer]:
     for number, (_, items) in enumerate(_lists(watched)):
         marker, items = _MARKERS[number % len(_MARKERS)], items[followed[items]]
         scale = size * (0.92 if marker == "square" else 1)
-        layers.append(Points(x[items], y[items], "paper", "", marker, scale + 0.35))
+        faint = items[~taught[items]]
+        layers.append(Points(x[faint], y[faint], "paper", "", marker, scale + 0.35))
         for kind in range(len(sheet.names)):
             own = items[sheet.classes[items] == kind]
             for shown, opacity in (own[taught[own]], 1.0), (own[~taught[own]], 0.55):
@@ -222,7 +224,7 @@ def _items(scene: Scene, watched: WatchedRun, sheet: _Sheet) -> list[Layer]:
                         Points(*place, f"class{kind}", "", marker, scale, opacity=opacity)
                     )
     wrong = followed & taught & (watched.run.scores().correct == 0)
-    layers.append(Points(x[wrong], y[wrong], "positive", "Wrong", size=1.8 * size, hollow=True))
+    layers.append(Points(x[wrong], y[wrong], "positive", size=1.8 * size, hollow=True))
     return layers + ring(watched, np.arange(len(x)), x, y, scene.selected)
 
 

@@ -43,7 +43,9 @@ def _steps(scene: Scene, watched: WatchedRun) -> list[Panel]:
         Points(x, y, "positive", "Wrong bit", size=size),
     ]
     verdict = f"{len(wrong):,} of {len(votes):,} bits wrong" if len(wrong) else "every bit right"
-    shares = Image(_folded(votes / (largest or 1)), (0, 1), (0, 1), "activation", (-1, 1), "Vote")
+    shares = Image(
+        _folded(votes / (largest or 1)), (0, 1), (0, 1), "activation", (-1, 1), "Relative vote"
+    )
     whose = watched.label if len(scene.playback.runs) > 1 else f"{len(cue):,} bits"
     steps: dict[str, list[Layer]] = {
         f"1. Cue for {run.patterns.names[item]}\n{whose}": [_bits(cue)],

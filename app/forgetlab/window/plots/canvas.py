@@ -87,6 +87,7 @@ class ChartCanvas(pg.GraphicsView):
         if found and found.drag and panel:
             # Picking opens a side panel, which would move the plot from under the pointer.
             self._grip = _Grip(found, panel, position)
+            self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
         elif found and found.offers:
             self.offered.emit(found.offers, event.globalPosition().toPoint())
         else:
@@ -98,7 +99,6 @@ class ChartCanvas(pg.GraphicsView):
             distance = (position - grip.start).manhattanLength()
             grip.has_moved |= distance >= QApplication.startDragDistance() / 2
             self._drag(grip, position, ends=False)
-            self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
             return
         found, cursor = self.pick_at(position) or Pick(), Qt.CursorShape.ArrowCursor
         if found.drag:
@@ -111,6 +111,7 @@ class ChartCanvas(pg.GraphicsView):
         """pyqtgraph's own mouse handling, with its menus, is not wanted."""
         if (grip := self._grip) and event.button() == Qt.MouseButton.LeftButton:
             self._grip = None
+            self.viewport().setCursor(Qt.CursorShape.OpenHandCursor)
             self._drag(grip, event.position().toPoint(), ends=True)
             if not grip.has_moved:
                 self.picked.emit(grip.found)
