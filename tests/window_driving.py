@@ -40,7 +40,7 @@ def messages(window):
 
 
 def choose_view(pane, view):
-    pane.choose(view)
+    pane.chooser.setCurrentIndex(pane.chooser.findData(view))
     pane.chooser.activated.emit(pane.chooser.currentIndex())
 
 

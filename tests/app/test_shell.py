@@ -16,19 +16,15 @@ def space_runs(qtbot, window):
     return playing
 
 
-def test_an_experiments_views_give_way_to_the_users_own_again(qtbot, open_window):
+def test_views_belong_to_the_experiment(qtbot, open_window):
     window = open_window(watch__run=1)
-    plain = window.document.experiment
     choose_view(window.watch.panes[0], "map")
-    choose_view(window.watch.panes[2], "batch")
-    window.document.replace(plain.changed({"watch.views": ["network", "codes"]}), None)
-    assert window.watch.views == ["network", "codes", "batch"]
-    window.document.replace(plain, None)
-    assert window.watch.views == ["map", "items", "batch"]
+    chosen = window.document.experiment
+    assert chosen.watch.views == ("map", "codes")
+    window.document.replace(chosen.changed({"watch.views": ["network"]}), None)
+    assert window.watch.views == ["network"]
     window.document.history.undo()
-    assert window.close()
-    assert open_window(watch__run=1).watch.views == ["map", "items", "batch"]
-    assert open_window(watch__run=1, watch__views=["network"]).watch.views[0] == "network"
+    assert window.watch.views == ["map", "codes"]
 
 
 def test_item_and_teach_step_aside_in_study_and_a_lesson_stays(open_window):
@@ -37,7 +33,7 @@ def test_item_and_teach_step_aside_in_study_and_a_lesson_stays(open_window):
     workspace.show_page(window.by_hand)
     modes.study_action.trigger()
     assert not window.by_hand.isVisible() and window.panel.isVisible()
-    assert [action.isEnabled() for action in workspace.page_actions.values()] == [0, 0, 1]
+    assert [action.isEnabled() for action in workspace.page_actions.values()] == [0, 0, 1, 0]
     modes.watch_action.trigger()
     assert window.by_hand.isVisible()
     workspace.show_page(window.lessons)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMessageBox
 from forgetlab.cli import commands
 from forgetlab.window.watch.worker import Command
 from forgetlab.window.widgets import dialogs
+from forgetlab_engine.charts.chart import Text
 from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.playback import spread
 from window_driving import ask_worker, messages, play_to_the_end, press, settle
@@ -59,7 +60,8 @@ def test_one_click_plays_both_conditions_and_sums_up(
     window = open_window(preset)
     assert window.controls.run_number.suffix() == " (typical)"
     play_to_the_end(qtbot, window)
-    assert [panel.title for panel in window.watch.panes[0].chart.panels[:2]] == labels
+    lines = window.watch.panes[0].chart.panels[0].layers
+    assert {one.text.strip().split(":")[0] for one in lines if isinstance(one, Text)} == set(labels)
     assert all(words in window.watch.narrator.text() for words in ["Finished", *labels])
     assert window.controls.run.text() == "&Run"
 
@@ -190,7 +192,7 @@ def test_clicking_the_timeline_goes_back(qtbot, open_window):
     [
         (0, ".png", b"\x89PNG"),
         (1, ".svg", b"<?xml"),
-        (2, ".pdf", b"%PDF"),
+        (1, ".pdf", b"%PDF"),
         (0, ".csv", b"condition"),
     ],
 )

@@ -32,7 +32,7 @@ CASES = {
     "one list": (
         {"patterns": SYLLABLES | {"lists": [4]}},
         Moment(0, 0, 1),
-        "epoch 1 | is still learning, and its largest error is 1.00. List A: 1 of 4 correct.",
+        "epoch 1 | is still learning. List A: 1 of 4 correct.",
         "ended with 4 of 4 items correct, and 0 of 20 items that it was never taught.",
     ),
     "named lists": (
@@ -45,7 +45,7 @@ CASES = {
         {"protocol": {"kind": "relearning", "overtraining": 3, "new_overtraining": 0}},
         Moment(1, 2),
         "epoch 2 | is still training. Old items: 11 of 11 correct.",
-        "kept 11 old items correct, and still knew the probed one.",
+        "still knew the probed one, having kept 11 old items.",
     ),
 }
 

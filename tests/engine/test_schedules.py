@@ -19,7 +19,9 @@ LISTS = np.repeat(["A", "B"], [4, 2])
 
 
 def schedule(*phases, frequencies=None, **tables):
-    patterns = forgetlab.patterns_from_arrays(np.eye(6), lists=LISTS, frequencies=frequencies)
+    patterns = forgetlab.patterns_from_arrays(
+        np.eye(6), np.eye(6), lists=LISTS, frequencies=frequencies
+    )
     protocol = {"kind": "schedule", "phases": phases} | tables.pop("protocol", {})
     return Experiment.parse({"patterns": patterns, "protocol": protocol, **tables})
 
@@ -74,8 +76,10 @@ def test_a_list_that_is_taught_again_is_held_once(kind):
     assert len(set(memory.batch)) == len(memory.batch)
 
 
-def test_curves_have_the_chosen_steps():
-    table = forgetlab.run(schedule({"trials": 5000, "tests": [7, 1234]}), runs=1).table("curves")
+def test_curves_have_the_chosen_steps_also_in_a_saved_result(tmp_path):
+    results = forgetlab.run(schedule("A", {"trials": 5000, "tests": [7, 1234]}), runs=1)
+    results.save(tmp_path / "mine.forgetlab")
+    table = forgetlab.open_results(tmp_path / "mine.forgetlab").table("curves")
     assert {7, 1234, 5000} <= set(table["step"])
 
 
@@ -159,7 +163,7 @@ def test_items_are_presented_by_their_frequencies(how, weights):
     [{"max_epochs": 400, "stop_when_learned": False}, {"kind": "categories", "blocks": 200}],
 )
 def test_the_other_protocols_follow_frequencies_too(protocol):
-    patterns = forgetlab.patterns_from_arrays(np.eye(3), frequencies=[6, 3, 1])
+    patterns = forgetlab.patterns_from_arrays(np.eye(3), np.eye(3), frequencies=[6, 3, 1])
     log = presented(Experiment.parse({"patterns": patterns, "protocol": protocol}))
     assert np.bincount(log) / len(log) == pytest.approx([0.6, 0.3, 0.1], abs=0.04)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from forgetlab_engine.charts.chart import Bars, Image, Line, Links, Points, Span
+from forgetlab_engine.charts.chart import Bars, Image, Line, Links, Points, Span, Text
 from forgetlab_engine.charts.figures import FigureStyle, figure_png
 from forgetlab_engine.charts.picking import Pick, pick
 from forgetlab_engine.errors import SettingError
@@ -74,7 +74,8 @@ def test_every_view_has_labels_and_numbers_before_during_and_after(experiment):
         assert frame.narration.story
         for chart in frame.charts.values():
             assert chart.title and chart.caption and chart.panels
-            assert chart.legend() or chart.color_bars()
+            is_named = not share or chart.cards or layers(chart.panels[0], Text)
+            assert is_named or chart.legend() or chart.color_bars()
             columns, rows = chart.table()
             assert all(len(row) == len(columns) for row, _ in zip(rows, range(50), strict=False))
 
@@ -99,8 +100,10 @@ def test_curves_end_at_the_runs_own_errors():
     run = Simulation(FRENCH.watched()[1].setup, FRENCH.seed, 2)
     run.run_until(END)
     gaps = abs(run.model.respond(run.learner.inputs) - run.patterns.targets).max(axis=1)
-    old, new, _ = layers(chart_of(watcher, "error").panels[1], Line)
-    assert (old.y[-1], new.y[-1]) == pytest.approx((gaps[:11].mean(), gaps[11]))
+    old, new, *_ = layers(chart_of(watcher, "error").panels[1], Line)
+    assert [line.y[~np.isnan(line.y)][-1] for line in (old, new)] == pytest.approx(
+        (gaps[:11].mean(), gaps[11])
+    )
 
 
 def test_weight_changes_count_from_the_mark():
@@ -197,11 +200,11 @@ def test_a_wide_network_stays_readable():
 def test_an_experiment_names_up_to_three_known_views():
     chosen = FRENCH.changed({"watch.views": [" Batch", "map"]})
     assert from_toml(to_toml(chosen)).watch.views == ("batch", "map")
-    assert "views" not in FRENCH.as_table()["watch"]
+    assert FRENCH.changed({"watch.views": ["pictures"]}).watch.views == ("answers",)
     with pytest.raises(SettingError, match=r"watch\.views: must have at most 3"):
         FRENCH.changed({"watch.views": list(VIEWS)[:4]})
-    with pytest.raises(SettingError, match=r"watch\.views: .* Did you mean 'pictures'"):
-        watching(FRENCH.changed({"watch.views": ["picture"]}))
+    with pytest.raises(SettingError, match=r"watch\.views: .* Did you mean 'answers'"):
+        watching(FRENCH.changed({"watch.views": ["answer"]}))
     for name in presets():
         check_views(name, load_experiment(name).watch.views)
 
@@ -215,5 +218,5 @@ def test_captions_say_once_how_activations_were_scaled():
 
 def test_an_item_with_no_answer_is_not_given_the_first_word():
     table = Experiment.parse({"patterns": {"kind": "six-types"}, "model": {"kind": "lookup"}})
-    rows = chart_of(watching(table), "pictures").table().rows
+    rows = chart_of(watching(table), "answers").table().rows
     assert {(answer, correct) for _, _, answer, correct in rows} == {("", 0)}

@@ -71,7 +71,7 @@ def _report(run: Simulation, phase_name: str) -> str:
         return " ".join(["was tested.", *(_tally(run, track) for track in scored)])
     tracks = {track.name: track for track in run.plan.tracks}
     at_stake = tracks.get(phase.at_stake) or (run.plan.tracks[0] if phase.by_hand else None)
-    tally = f" {_tally(run, at_stake)}" if at_stake and len(at_stake.items) > 1 else ""
+    tally = f" {_tally(run, at_stake)}" if at_stake and len(at_stake.items) else ""
     return f"{_effort(run, phase)}.{tally}{_slip(run, phase, at_stake) if at_stake else ''}"
 
 

@@ -26,7 +26,9 @@ _MOST_CODES_COMPARED = 250
 _MOST_CHECKPOINTS = 48
 _CHECKPOINT_BYTES = 150e6
 # Each is about 10 ms of work.
-_CALLS_TO_SCOUT = 30
+_CALLS_TO_SCOUT = 15
+# A longer phase could not be played at an even pace.
+_MOST_EVEN_STEPS = 10_000
 _NOTABLE_LOSS = 0.3
 
 # The bits of an item's `standing`.
@@ -79,12 +81,15 @@ class WatchedRun:
         with suppress(DivergenceError):
             while open_ended and run.state.segment <= open_ended[-1] and run.state.updates < most:
                 segment, step, _ = run.moment
+                phase = run.segments[segment].phase
+                if phase and phase.criterion is None and phase.limit * len(phase.items) > most:
+                    break
                 run.run_until(Moment(segment, step + 1 + step // 2))
         for phase in run.phases:
             progress = run.state.progress.get(phase.name)
-            if phase.criterion is None or phase.even_steps:
+            if phase.criterion is None and phase.most_steps <= _MOST_EVEN_STEPS:
                 lengths[phase.name] = Length(phase.most_steps)
-            elif progress and progress.done:
+            elif progress and progress.done and not phase.even_steps:
                 lengths[phase.name] = Length(progress.epochs, self._half_lost(phase))
         run.restore(self._checkpoints[START])
         return lengths

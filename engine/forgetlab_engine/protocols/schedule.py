@@ -159,7 +159,10 @@ class Schedule(TrainingProtocol):
         phases, readings = run.plan.phases, dict[Measure, float]()
         if phase is phases[0]:
             run.notes["landmarks"] = np.array(_landmarks(run.patterns, phases))
-        marks, every = _Landmarks(*run.notes["landmarks"]), range(len(run.patterns.list_names))
+        marks, every = (
+            _Landmarks(*run.notes["landmarks"].tolist()),
+            range(len(run.patterns.list_names)),
+        )
         if len(phases) <= _MOST_PHASES_MEASURED:
             what = phase.name.replace("_", " ")
             if phase.criterion is not None:
@@ -186,7 +189,7 @@ class Schedule(TrainingProtocol):
         return readings
 
     def conclude(self, run: Run) -> Conclusion:
-        phases, marks = run.plan.phases, _Landmarks(*run.notes["landmarks"])
+        phases, marks = run.plan.phases, _Landmarks(*run.notes["landmarks"].tolist())
         if not marks.relearning or marks.relearning < len(phases) - 1:
             tracks = run.plan.tracks[: len(run.patterns.list_names)]
             scores = [

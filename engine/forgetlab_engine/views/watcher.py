@@ -62,6 +62,7 @@ class Watcher:
         self._steps: deque[StepSize] = deque()
         self._seconds = _SECONDS_PER_FRAME
         self._cue: Cue | None = None
+        self._place: dict[str, Any] | None = None
 
     @property
     def scene(self) -> Scene:
@@ -82,7 +83,9 @@ class Watcher:
         self, experiment: Experiment, keep_place: bool = False, paused: Paused | None = None
     ) -> None:
         """With `keep_place`, the new run is taken to the moment that the old one had reached."""
-        was = self._whereabouts() if keep_place and self._scene else None
+        # A load that is overtaken or refused hands the place on to the next.
+        was = self._whereabouts() if self._scene else self._place
+        was = self._place = was if keep_place else None
         for watched in self.playback.runs if self._scene else ():
             watched.release()
         self._scene = None
