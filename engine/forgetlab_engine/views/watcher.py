@@ -59,10 +59,10 @@ class Watcher:
         self._scene: Scene | None = None
         self._why_empty: Exception = ForgetlabError("No run has been loaded yet.")
         self._goal: tuple[Moment, float] | None = None
-        self._place: dict[str, Any] | None = None
         self._steps: deque[StepSize] = deque()
         self._seconds = _SECONDS_PER_FRAME
         self._cue: Cue | None = None
+        self._place: dict[str, Any] | None = None
 
     @property
     def scene(self) -> Scene:
@@ -91,9 +91,9 @@ class Watcher:
         A `sketch` is soon replaced. It passes that moment on, even if its own run ends sooner.
         """
         before = self._scene.playback if self._scene else None
-        if not (before and before.is_sketch):
-            self._place = self._whereabouts() if before else None
-        was = self._place if keep_place else None
+        # A load that is overtaken or refused hands the place on to the next.
+        was = self._whereabouts() if before and not before.is_sketch else self._place
+        was = self._place = was if keep_place else None
         for watched in self.playback.runs if self._scene else ():
             watched.release()
         self._scene = None
