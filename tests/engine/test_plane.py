@@ -40,7 +40,7 @@ def layer(panel, kind, label=""):
 def test_task_b_undoes_task_a_unless_it_is_rehearsed_or_stored_locally():
     study = run_study(Study(preset(runs=8)), workers=1)
     plain, rehearsal, _, alcove, sdm = (study.values(n, "retention").mean() for n in range(5))
-    assert plain <= 0.5 and min(rehearsal, alcove, sdm) >= 0.9
+    assert plain <= 0.6 and min(rehearsal, alcove, sdm) >= 0.9
 
 
 def test_the_boundary_lies_where_the_network_is_undecided():

@@ -69,7 +69,7 @@ class Playback:
             for variant, given in zip(variants, patterns or [None] * len(variants), strict=True)
         ]
         self.is_sketch = sketch_of is not None
-        self.lengths: Mapping[str, int] = sketch_of.lengths if sketch_of else _lengths(self.runs)
+        self.lengths: Mapping[str, Length] = sketch_of.lengths if sketch_of else _lengths(self.runs)
         self.axis = TimeAxis([watched.schedule for watched in self.runs], self.lengths)
         columns = min(round(self.axis.length * _COLUMNS_PER_PHASE), _MOST_COLUMNS)
         thinning = 16 if sketch_of else 8 if size > _LARGE_BYTES else 1
