@@ -9,6 +9,9 @@ import numpy as np
 from forgetlab_engine.arrays import Floats
 from forgetlab_engine.charts.chart import Axis
 
+# More phases than this can be neither named nor told apart.
+MOST_PHASES_MARKED = 40
+
 
 def value_axis(label: str, values: Iterable[Floats], percent: bool) -> Axis:
     """Wide enough for all the values, with a margin, and from 0 if they come anywhere near it."""

@@ -1,7 +1,6 @@
 """One condition's run in a playback, with its history and the checkpoints to rewind it."""
 
 from bisect import bisect_left
-from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property
 
@@ -112,8 +111,8 @@ class WatchedRun:
         return standing
 
     def join(self, axis: TimeAxis, columns: int) -> None:
-        keys: list[Hashable] = [stretch.key for stretch in axis.stretches]
-        self._stretches = [keys.index(key) for key in self.schedule] + [len(keys)]
+        places = {stretch.key: place for place, stretch in enumerate(axis.stretches)}
+        self._stretches = [places[key] for key in self.schedule] + [len(places)]
         self.history = {
             name: np.zeros((columns, *np.shape(value)), np.asarray(value).dtype)
             for name, value in self.observe().items()

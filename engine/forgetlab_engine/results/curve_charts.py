@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, merged_order, spread_sample
-from forgetlab_engine.charts.axes import StepScale, time_label, value_axis
+from forgetlab_engine.charts.axes import MOST_PHASES_MARKED, StepScale, time_label, value_axis
 from forgetlab_engine.charts.chart import (
     Axis,
     Band,
@@ -98,13 +98,15 @@ def curves_chart(
     curves = [curve for curve in curves if not only_tracks or curve.track.name in only_tracks]
     if not curves:
         return empty_chart(name, title, "No finished run has these items.")
+    marked = list(stretches.values()) * (len(stretches) <= MOST_PHASES_MARKED)
     ticks = tuple(
         (stretch.start + float(stretch.scale.share(step)), text)
-        for stretch in stretches.values()
+        for stretch in marked
         for step, text in stretch.scale.ticks(has_room=len(stretches) == 1).items()
     )
     units = ((one.phase.unit, one.phase.even_steps) for one in stretches.values())
     x = Axis(time_label(units), (0, len(stretches)), ticks)
+    x = x if marked else Axis("Phases", x.limits)
     reach = [np.array([0, kind == "accuracy"], float), *(np.fmax(c.mean, c.high) for c in curves)]
     reach.append(np.array([point.y for point in points]))
     y = value_axis(CURVE_LABELS[kind], reach, kind == "accuracy")
@@ -118,7 +120,7 @@ def curves_chart(
     for track in groups:
         bands: list[Layer] = [
             Span(one.start, one.start + 1, "" if panels else one.phase.title, one.start % 2 == 1)
-            for one in stretches.values()
+            for one in marked
         ]
         lines: list[Layer] = []
         for curve in (c for c in curves if track is None or c.track.name == track.name):

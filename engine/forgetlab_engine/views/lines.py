@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forgetlab_engine.arrays import Floats
+from forgetlab_engine.charts.axes import MOST_PHASES_MARKED
 from forgetlab_engine.charts.chart import Axis, Layer, Line, Points, Text
 from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.playback.watched_run import WatchedRun
@@ -17,7 +18,6 @@ from forgetlab_engine.wording import counted
 _MOST_NAMED, _MOST_ROOM = 5, 0.3
 _LETTERS_ACROSS = 120
 _NAME_HEIGHT = 0.13
-_MOST_GAPS = 40
 
 
 class Curve(NamedTuple):
@@ -67,7 +67,7 @@ def named_lines(playback: Playback, curves: Sequence[Curve], *, in_legend: bool)
 def _without_waits(playback: Playback, curve: Curve) -> tuple[Floats, Floats, list[int]]:
     """With a gap wherever the condition waited for others, and the places of the points before."""
     x, y, ends = curve.x, curve.y, []
-    for stretch in playback.axis.drawn[:_MOST_GAPS]:
+    for stretch in playback.axis.drawn[:MOST_PHASES_MARKED]:
         if not (stretch.phase and duration(curve.watched, stretch.phase)):
             continue
         end = stretch.x_of(*curve.watched.run.position_in(stretch.phase))

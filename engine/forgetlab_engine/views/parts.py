@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, Mask, spread_sample
-from forgetlab_engine.charts.axes import round_steps
+from forgetlab_engine.charts.axes import MOST_PHASES_MARKED, round_steps
 from forgetlab_engine.charts.chart import (
     Axis,
     Chart,
@@ -27,7 +27,6 @@ from forgetlab_engine.playback.time_axis import Stretch
 from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.wording import capitalised
 
-_MOST_SPANS = 40
 _MOST_ROWS_NAMED = 16
 
 
@@ -35,14 +34,14 @@ def time_axis(playback: Playback) -> Axis:
     drawn = playback.axis.drawn
     units = dict.fromkeys(f"{one.phase.unit}s" for one in drawn if one.phase)
     label = " or ".join(units).capitalize() + " into each phase" * (len(drawn) > 1)
-    ticks = playback.axis.ticks if len(drawn) <= _MOST_SPANS else ()
+    ticks = playback.axis.ticks if len(drawn) <= MOST_PHASES_MARKED else ()
     return Axis(label, (0, playback.axis.length), ticks)
 
 
 def phase_spans(playback: Playback, *, named: bool = True, plain: bool = False) -> list[Span]:
     """Unless they are `plain`, their titles say where steps are spaced logarithmically."""
     drawn = playback.axis.drawn
-    if len(drawn) > _MOST_SPANS:
+    if len(drawn) > MOST_PHASES_MARKED:
         return [Span(0, playback.axis.length, f"{len(drawn):,} phases" * named, False)]
     return [
         Span(
