@@ -32,7 +32,7 @@ from forgetlab_engine.views.parts import ring, sharing_axes
 from forgetlab_engine.wording import capitalised, named
 
 # The model is asked at so many places each way, and the picture is interpolated between them.
-_ASKED, _PAINTED = 41, 128
+_ASKED, _PAINTED, _SKETCHED = 41, 208, 112
 _MARGIN = 0.08
 _REACH_IN_PIXELS = 12
 _MARKERS: tuple[Marker, ...] = ("circle", "square", "diamond", "triangle")
@@ -132,16 +132,17 @@ def _class_names(patterns: PatternSet, targets: Floats) -> list[str]:
     return ["outputs " + " ".join(f"{bit:.0f}" for bit in row) for row in targets]
 
 
-def _refined(values: Floats) -> Floats:
+def _refined(values: Floats, cells: int) -> Floats:
     """Along the middle axis, which then comes last. A matrix product would wake idle threads."""
-    at = (np.arange(_PAINTED) + 0.5) / _PAINTED * (_ASKED - 1)
+    at = (np.arange(cells) + 0.5) / cells * (_ASKED - 1)
     below, share = at.astype(int), (at % 1).astype(np.float32)[:, None]
     return np.asarray(values[:, below] * (1 - share) + values[:, below + 1] * share).swapaxes(1, 2)
 
 
 def _panel(scene: Scene, watched: WatchedRun, sheet: _Sheet, leads: Floats) -> Panel:
     across, up = (sheet.xs[0], sheet.xs[-1]), (sheet.ys[0], sheet.ys[-1])
-    painted = _refined(_refined(leads.astype(np.float32)))
+    cells = _SKETCHED if scene.playback.is_sketch else _PAINTED
+    painted = _refined(_refined(leads.astype(np.float32), cells), cells)
     best, lead = np.zeros(painted.shape[1:], int), painted[0]
     for number in range(1, len(painted)):
         best[painted[number] > lead], lead = number, np.maximum(lead, painted[number])
