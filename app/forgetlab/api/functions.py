@@ -16,6 +16,7 @@ from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import save_experiment
 from forgetlab_engine.experiment.own_patterns import OwnPatterns
+from forgetlab_engine.experiment.pattern_files import file_entries
 from forgetlab_engine.experiment.repairs import Repairs
 from forgetlab_engine.storage.archive import load_result, open_target
 from forgetlab_engine.storage.ownership import files_read, refuse_if_read
@@ -78,7 +79,13 @@ def save(experiment: Experiment, path: str | Path) -> None:
 
 
 def read_patterns(files: Any, **options: Any) -> OwnPatterns:
-    """Patterns for the setting "patterns". The arguments are the keys of a [patterns] table."""
+    """Patterns for the setting "patterns". The arguments are the keys of a [patterns] table.
+
+    `targets` can also be the path of a file that holds them.
+    """
+    if partner := readers.file_of_targets(options.get("targets")):
+        files = [*file_entries(files), {"path": partner, "holds": "targets"}]
+        del options["targets"]
     source = OwnPatterns.parse({"files": files, **options}, "patterns")
     _warn_of(source.reading_notes)
     return source
@@ -96,6 +103,7 @@ def patterns_from_arrays(
     input_slots: Mapping[str, Any] | Iterable[Any] | None = None,
     target_slots: Mapping[str, Any] | Iterable[Any] | None = None,
     rescale: bool = False,
+    tasks: int | None = None,
 ) -> OwnPatterns:
     """Patterns for the setting "patterns". Arrays and labels have an entry for each pattern.
 
@@ -106,7 +114,7 @@ def patterns_from_arrays(
         inputs, targets, names=names, lists=lists, groups=groups, frequencies=frequencies
     )
     choice = readers.with_coding(readers.choose(table), coding)
-    patterns, notes = readers.assemble([choice], rescale=rescale)
+    patterns, notes = readers.assemble([choice], rescale=rescale, tasks=tasks)
     if input_slots is not None:
         slots = readers.declared_slots(patterns.inputs, input_slots)
         patterns = replace(patterns, input_slots=slots)

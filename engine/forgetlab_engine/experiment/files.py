@@ -11,6 +11,7 @@ import tomlkit
 
 from forgetlab_engine.disk import read_text, replacing, reporting
 from forgetlab_engine.errors import ForgetlabError, SettingError, suggest
+from forgetlab_engine.experiment.defaults import keeps_its_format
 from forgetlab_engine.experiment.experiment import Experiment
 from forgetlab_engine.experiment.pattern_files import file_entries, place_pattern_files
 from forgetlab_engine.experiment.reference_points import points_files, read_points
@@ -67,7 +68,9 @@ def from_toml(text: str, folder: Path | None = None, repairs: Repairs = NO_REPAI
     if folder:
         for figure, key in points_files(table):
             figure[key] = read_points(folder / figure[key])
-        place_pattern_files(table, folder)
+        place_pattern_files(
+            table, folder, is_old=table.get("format") == 1 and keeps_its_format(table)
+        )
         table = with_each_files(table, lambda files: file_entries(files, folder))
     try:
         return Experiment.parse(table)

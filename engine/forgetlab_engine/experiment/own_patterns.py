@@ -112,6 +112,12 @@ class OwnPatterns(PatternSource):
         )
         return f"{' '.join(self.origin.split())}: {counts}" if self.origin else counts
 
+    def preview(self) -> str:
+        """The name, list, input and answer of a few patterns, as a table."""
+        from forgetlab_engine.readers import sample_text
+
+        return sample_text(self.patterns)
+
     @property
     def reading_notes(self) -> tuple[str, ...]:
         return self.content.notes

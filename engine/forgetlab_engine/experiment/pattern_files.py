@@ -5,10 +5,9 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -26,7 +25,7 @@ _READ: ContextVar[dict[Any, Any]] = ContextVar("files read")
 
 
 class _Columns(Settings):
-    inputs: str | None = Field(None, description="A unit count, or column or tensor names.")
+    inputs: str | None = Field(None, description="A unit count, or columns or their ranges.")
     targets: str | None = Field(None, description="As `inputs`. 0 copies the inputs.")
     coding: str | None = Field(
         None, description="How words become units: one coding, or pairs of column:coding."
@@ -51,6 +50,12 @@ class PatternFile(_Columns):
         description="The list of all its rows; by default the `set` column, or the file's name.",
     )
     label: str | None = Field(None, description="What tables and figures call these patterns.")
+    holds: Literal["targets"] | None = Field(
+        None, description="Whether it holds the targets of the file before it."
+    )
+    read_as: Literal["0.1", "0.2"] | None = Field(
+        None, description="The release whose guesses are followed; by default this one."
+    )
 
     @field_validator("path")
     @classmethod
@@ -70,7 +75,8 @@ class PatternFiles(_Columns):
         description="A path, or a list of paths or of tables with `path` and `list`.",
     )
     rescale: bool = Field(False, description="Map targets that leave 0 to 1 onto that range.")
-    no_target: float | None = Field(None, ge=0, le=1, description="What Lens's `-` becomes.")
+    no_target: float | None = Field(None, ge=0, le=1, description="What 'no target' becomes.")
+    tasks: int | None = Field(None, ge=1, description="How many lists the classes are dealt into.")
 
     @field_validator("files", mode="before")
     @classmethod
@@ -96,25 +102,25 @@ class PatternFiles(_Columns):
         # Imported here, as most experiments need neither the readers nor their libraries.
         from forgetlab_engine import readers
 
-        choices, tables = [], _READ.get({})
+        shared = self.model_dump(include=self.keys_of_each_file())
+        requests = [
+            readers.Request(
+                **shared | file.model_dump(exclude_none=True, exclude={"label", "read_as"}),
+                legacy=file.read_as == "0.1",
+            )
+            for file in self.files
+        ]
         try:
-            for file in self.files:
-                how = self.model_copy(update=file.model_dump(exclude_none=True))
-                if (key := (file.path, how.sheet, how.header, how.encoding)) not in tables:
-                    tables[key] = readers.read_file(
-                        file.path, sheet=how.sheet, header=how.header, encoding=how.encoding
-                    )
-                choice = readers.choose(tables[key], how.inputs, how.targets)
-                choice = readers.with_coding(choice, how.coding)
-                choices.append(replace(choice, lists=(file.list or "").strip() or None))
-            patterns, notes = readers.assemble(
-                choices, rescale=self.rescale, no_target=self.no_target
+            return readers.read_requests(
+                requests,
+                _as_key,
+                rescale=self.rescale,
+                no_target=self.no_target,
+                tasks=self.tasks,
+                known=_READ.get({}),
             )
         except readers.PatternFileError as error:
-            raise SettingError("files", error.spelt("patterns.{}={}".format)) from None
-        if problem := readers.describe_target_range(patterns):
-            notes = (*notes, f"{problem} Set patterns.rescale = true to do so.")
-        return patterns, (*notes, *readers.describe_conflicts(patterns))
+            raise SettingError("files", error.spelt(_as_key)) from None
 
     def as_table(self, folder: Path) -> dict[str, Any]:
         """As an experiment file in `folder` holds it."""
@@ -124,6 +130,10 @@ class PatternFiles(_Columns):
             for file in self.files
         ]
         return {"files": files} | self.model_dump(exclude_none=True, exclude={"files"})
+
+
+def _as_key(key: str, value: object) -> str:
+    return f"patterns.{key}={str(value).lower() if isinstance(value, bool) else value}"
 
 
 @contextmanager
@@ -174,13 +184,21 @@ def _relative(path: Path, folder: Path) -> str:
         return path.as_posix()
 
 
-def place_pattern_files(table: dict[str, Any], folder: Path) -> None:
-    """Make the paths in an experiment file's table start from its folder."""
+def place_pattern_files(table: dict[str, Any], folder: Path, *, is_old: bool) -> None:
+    """Make the paths in an experiment file's table start from its folder.
+
+    A file that 0.1.0 saved must get the patterns that it got then.
+    """
     for section, values in table.items():
         if plain_key(section) == "patterns" and isinstance(values, dict):
             for key in values:
                 if plain_key(key) == "files":
-                    values[key] = file_entries(values[key], folder)
+                    values[key] = [
+                        one | {"read_as": one.get("read_as", "0.1")}
+                        if is_old and isinstance(one, dict)
+                        else one
+                        for one in file_entries(values[key], folder)
+                    ]
 
 
 def exact_table(patterns: PatternSet, digest: str, beside: Path) -> Path:

@@ -14,11 +14,11 @@ def saved_table(experiment: Experiment, beside: Path, *, standalone: bool) -> di
     """The table that the experiment file `beside` holds."""
     shared = experiment.patterns.saved_table(beside, standalone=standalone)
     # A file's own table cannot hold these keys, so patterns that differ in them are written out.
-    for_all = shared.get("rescale", False), shared.get("no_target")
+    for_all = shared.get("rescale", False), shared.get("no_target"), shared.get("tasks")
 
     def entries(stimuli: Stimuli) -> list[dict[str, Any]]:
         files = stimuli.source.content.files
-        is_alike = files and (files.rescale, files.no_target) == for_all
+        is_alike = files and (files.rescale, files.no_target, files.tasks) == for_all
         saved = stimuli.source.saved_table(beside, standalone=standalone or not is_alike)
         listed = _by_file(saved)
         if PatternFiles.parse({"files": listed}).names() == stimuli.name:
@@ -31,6 +31,10 @@ def saved_table(experiment: Experiment, beside: Path, *, standalone: bool) -> di
         shared["files"] = entries(Stimuli(experiment.patterns, experiment.patterns.origin))
         shared = {key: shared[key] for key in shared if key not in _columns(shared)}
     table = with_each_files(experiment.as_table(), lambda entry: named[entry[0]["label"]])
+    if table["format"] == 1:
+        # Or it would pass for a file that 0.1.0 saved.
+        for entry in shared.get("files", ()):
+            entry.setdefault("read_as", "0.2")
     return table | {"patterns": shared}
 
 

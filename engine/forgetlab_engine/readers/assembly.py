@@ -7,11 +7,13 @@ import numpy as np
 
 from forgetlab_engine import limits
 from forgetlab_engine.arrays import Floats, Indices
+from forgetlab_engine.patterns.coding import FEATURES
 from forgetlab_engine.patterns.pattern_set import HELD_OUT, HELD_OUT_NAMES, UNGROUPED, PatternSet
 from forgetlab_engine.readers.bounds import PatternFileError, Reading, listed, never, quoted
-from forgetlab_engine.readers.choosing import Choice
 from forgetlab_engine.readers.layers import CodedLayer, build_layer, note_lookalikes
-from forgetlab_engine.readers.table import SINGLE_COLUMNS, Role
+from forgetlab_engine.readers.spelling import ERROR_VALUES
+from forgetlab_engine.readers.table import SINGLE_COLUMNS, Choice, Role
+from forgetlab_engine.readers.tasks import dealt
 from forgetlab_engine.wording import counted
 
 
@@ -27,10 +29,15 @@ def assemble(
     *,
     rescale: bool = False,
     no_target: float | None = None,
+    tasks: int | None = None,
     should_stop: Callable[[], bool] = never,
 ) -> Assembled:
-    """`rescale` maps numeric targets onto 0 to 1. `no_target` stands in for Lens's '-'."""
+    """`rescale` maps numeric targets onto 0 to 1. `no_target` stands in for "don't care".
+
+    `tasks` deals the targets' classes into so many lists.
+    """
     reading = Reading(", ".join(choice.table.source for choice in choices), should_stop)
+    reading.legacy = any(choice.table.legacy for choice in choices)
     if not choices:
         raise Reading("Patterns").error("there is no file. Choose at least one.")
     for choice in choices:
@@ -40,6 +47,8 @@ def assemble(
     units = inputs.values.shape[1]
     if any(Role.TARGET in choice.roles for choice in choices):
         targets = build_layer(choices, Role.TARGET, units, reading)
+        if any(choice.table.negative_may_be_gap for choice in choices):
+            _settle_negatives(inputs, targets, rescale, no_target, reading)
         _settle_gaps(targets, choices, Role.TARGET, no_target, reading)
     else:
         reading.check_size(len(inputs.values), 2 * units)
@@ -69,6 +78,8 @@ def assemble(
         target_shape=targets.shape,
         frequencies=_frequencies(choices),
     )
+    if tasks is not None:
+        patterns = dealt(patterns, tasks, reading)
     return Assembled(patterns, tuple(reading.notes))
 
 
@@ -80,8 +91,31 @@ def _check_roles(choice: Choice, reading: Reading) -> None:
     for role in SINGLE_COLUMNS:
         if len(columns := choice.columns(role)) > 1:
             raise of_file.error(f"{len(columns)} columns give the {role}. Keep one.")
+    for column in choice.columns(Role.SET) + choice.columns(Role.GROUP):
+        if column.problem and ERROR_VALUES.intersection(column.texts or ()):
+            raise PatternFileError(column.problem)
     if ignored := choice.columns(Role.IGNORE):
         of_file.note(f"columns left out: {listed(column.name for column in ignored)}.")
+
+
+def _settle_negatives(
+    inputs: CodedLayer, targets: CodedLayer, rescale: bool, gap: float | None, reading: Reading
+) -> None:
+    """Most PDP programs take a negative number as a value, but bp takes it as an instruction."""
+    has_zeros = any((layer.values == 0).any() for layer in (inputs, targets))
+    if has_zeros and (inputs.values < 0).any():
+        reading.note("negative inputs are taken as values, though in bp they copy another unit.")
+    is_negative = targets.values < 0
+    if gap is not None:
+        targets.values[is_negative] = np.nan
+    elif is_negative.any() and has_zeros and not rescale:
+        raise PatternFileError(
+            f'{reading.source}: a negative target may mean "don\'t care", as in the PDP program '
+            "bp, or be a value. Say what 'no target' becomes, or rescale the values, which moves "
+            "0 too.",
+            {"no_target": 0.5},
+            {"rescale": True},
+        )
 
 
 def _settle_gaps(
@@ -161,15 +195,18 @@ def _coded(
 
 def _lists(choices: Sequence[Choice], reading: Reading) -> tuple[tuple[str, ...], Indices]:
     labels: list[str] = []
+
+    def is_held_out(label: str) -> bool:
+        is_validation = label.lower() in ("validation", "val") and not reading.legacy
+        return is_validation or bool(HELD_OUT_NAMES.fullmatch(label))
+
     for choice in choices:
         table, given = choice.table, choice.lists
         if given is None:
             given = _labels(choice, Role.SET)
             # A lone file is there to be taught, even if it is called test.csv.
-            taught = (
-                "A" if len(choices) == 1 and HELD_OUT_NAMES.fullmatch(table.list_name) else None
-            )
-            default = taught or table.list_name
+            is_lone = len(choices) == 1 and is_held_out(table.list_name)
+            default = "A" if is_lone else table.list_name
         else:
             given, default = [given] * len(table) if isinstance(given, str) else given, "A"
         if any(given) and "" in given:
@@ -180,7 +217,7 @@ def _lists(choices: Sequence[Choice], reading: Reading) -> tuple[tuple[str, ...]
     declared = _declared([choice for choice in choices if choice.lists is None], Role.SET)
     used = set(labels)
     names, lists = _coded(
-        [name for name in declared if name in used], labels, HELD_OUT_NAMES.fullmatch, HELD_OUT
+        [name for name in declared if name in used], labels, is_held_out, HELD_OUT
     )
     if not names:
         problem = f"every pattern is held out, as its set is {quoted(labels[0])} or the like."
@@ -190,12 +227,21 @@ def _lists(choices: Sequence[Choice], reading: Reading) -> tuple[tuple[str, ...]
     return names, lists
 
 
+def _words(choice: Choice) -> list[str]:
+    """Each row's inputs, if they are all words."""
+    columns = choice.columns(Role.INPUT)
+    if choice.table.legacy or any(c.numbers is not None or c.coding == FEATURES for c in columns):
+        return [""] * len(choice.table)
+    return list(map(" ".join, zip(*(column.texts or () for column in columns), strict=True)))
+
+
 def _names(choices: Sequence[Choice], reading: Reading) -> tuple[str, ...]:
     given = [label for choice in choices for label in _labels(choice, Role.NAME)]
-    taken, names = set(given), []
-    last: dict[str, int] = {}
-    for row, label in enumerate(given, 1):
-        name = stem = label or f"item {row}"
+    words = [word for choice in choices for word in _words(choice)]
+    taken, names, unnamed = set(given), [], "item" if reading.legacy else "no."
+    named, last = set(given), dict[str, int]()
+    for row, (label, word) in enumerate(zip(given, words, strict=True), 1):
+        name = stem = label or word or f"{unnamed} {row}"
         if stem in last or (not label and stem in taken):
             while name in taken:
                 last[stem] = last.get(stem, 1) + 1
@@ -203,6 +249,6 @@ def _names(choices: Sequence[Choice], reading: Reading) -> tuple[str, ...]:
         last.setdefault(stem, 1)
         taken.add(name)
         names.append(name)
-    if repeated := [stem for stem, count in last.items() if count > 1]:
+    if repeated := [stem for stem, count in last.items() if count > 1 and stem in named]:
         reading.note(f"repeated names are numbered: {listed(repeated)}.")
     return tuple(names)

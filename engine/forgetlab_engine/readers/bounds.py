@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice, starmap
+from typing import TypeAlias
 
 from forgetlab_engine import limits
 from forgetlab_engine.errors import ForgetlabError
@@ -17,22 +18,32 @@ MAX_COLUMNS = 2 * limits.MAX_UNITS + 100
 BLOCK_CELLS = 50_000
 
 
+Spell: TypeAlias = Callable[[str, object], str]
+
+
+def as_option(key: str, value: object) -> str:
+    key = key.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{key}" if value else f"--no-{key}"
+    return f'--{key} "{value}"' if " " in str(value) else f"--{key} {value}"
+
+
 class PatternFileError(ForgetlabError):
     """`problem` names the file, the place in it and the mend.
 
-    `example` holds options that would get past it, which each interface spells in its own way.
+    Each of `examples` holds options that would get past it. An interface spells them in its way.
     """
 
-    def __init__(self, problem: str, example: Mapping[str, object] | None = None) -> None:
-        super().__init__(problem, example)
-        self.problem, self.example = problem, example or {}
+    def __init__(self, problem: str, *examples: Mapping[str, object]) -> None:
+        super().__init__(problem, *examples)
+        self.problem, self.examples = problem, examples
 
-    def spelt(self, spell: Callable[[str, object], str]) -> str:
-        options = " ".join(starmap(spell, self.example.items()))
+    def spelt(self, spell: Spell) -> str:
+        options = ", or ".join(" ".join(starmap(spell, one.items())) for one in self.examples)
         return f"{self.problem} For example: {options}" if options else self.problem
 
     def __str__(self) -> str:
-        return self.spelt(lambda key, value: f"--{key.replace('_', '-')} {value}")
+        return self.spelt(as_option)
 
 
 class ReadingStopped(Exception):
@@ -45,11 +56,15 @@ def never() -> bool:
 
 @dataclass
 class Reading:
-    """One source being read: its name for messages, and what the user should be told of it."""
+    """One source being read: its name for messages, and what the user should be told of it.
+
+    `legacy` keeps to the guesses of 0.1.0, wrong ones too, for the experiments that it saved.
+    """
 
     source: str
     should_stop: Callable[[], bool] = never
     notes: list[str] = field(default_factory=list)
+    legacy: bool = False
 
     def error(self, problem: str, place: str = "", **example: object) -> PatternFileError:
         return PatternFileError(f"{self.source}{', ' if place else ''}{place}: {problem}", example)
@@ -65,6 +80,11 @@ class Reading:
         if size > limit:
             problem = f"this makes at least {size:,} {what}, and the limit is {limit:,}."
             raise self.error(f"{problem} Use fewer.", place)
+
+    def check_bytes(self, size: int, verb: str = "is") -> None:
+        if size > MAX_FILE_BYTES:
+            size_text, limit = map(limits.describe_bytes, (size, MAX_FILE_BYTES))
+            raise self.error(f"it {verb} {size_text}, and the limit is {limit}. Split it.")
 
     def check_size(self, patterns: int, units: int) -> None:
         self.check_limit(patterns, limits.MAX_PATTERNS, "patterns")

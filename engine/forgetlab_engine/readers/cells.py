@@ -11,9 +11,16 @@ import numpy as np
 from forgetlab_engine.arrays import Floats
 from forgetlab_engine.patterns.coding import FEATURES
 from forgetlab_engine.readers.bounds import Reading, block_rows, quoted
-from forgetlab_engine.readers.headings import Heading, stated_role
-from forgetlab_engine.readers.spelling import LARGEST, looks_numeric, parse_number, tidy
+from forgetlab_engine.readers.headings import Heading, stated_roles
+from forgetlab_engine.readers.spelling import (
+    ERROR_VALUES,
+    LARGEST,
+    looks_numeric,
+    parse_number,
+    tidy,
+)
 from forgetlab_engine.readers.table import LABELS, Column, Role
+from forgetlab_engine.readers.vectors import are_bits, are_vectors, may_be_bits, stacked
 
 Row: TypeAlias = tuple[int, list[str]]
 
@@ -40,6 +47,10 @@ def _holds_numbers(cells: Iterable[str]) -> bool:
     return bool(kinds) and 2 * sum(kinds) >= len(kinds)
 
 
+def _error_value(cell: str) -> str:
+    return f"{cell} is a spreadsheet's error value. Mend its formula or remove the row."
+
+
 class ColumnSorter:
     """Takes rows a block at a time. The first rows decide which columns hold numbers."""
 
@@ -48,7 +59,8 @@ class ColumnSorter:
     ) -> None:
         self.rows: list[int] = []
         self._headings, self._reading = headings, reading
-        self._roles = [stated_role(heading.name) for heading in headings]
+        self._roles = stated_roles([heading.name for heading in headings], reading.legacy)
+        self._vectors: set[int] = set()
         self._numeric: list[int] = []
         self._blocks: list[Floats] = []
         self._texts: dict[int, list[str]] = {}
@@ -88,17 +100,26 @@ class ColumnSorter:
         return row if len(cells) >= width else (number, cells + [""] * (width - len(cells)))
 
     def _choose_kinds(self, sample: list[Row]) -> None:
-        spare = _SPARE_TEXT_COLUMNS
+        spare, is_plain = _SPARE_TEXT_COLUMNS, self._reading.legacy
+        found = [{cells[n].strip() for _, cells in sample} for n in range(len(self._headings))]
+        if not is_plain and any(map(are_vectors, found)):
+            # Beside other vectors, 0,1 is no decimal.
+            pairs = {"0,0", "0,1", "1,0", "1,1"}
+            self._vectors = {n for n, one in enumerate(found) if are_vectors(one) or one <= pairs}
         for n, (heading, role) in enumerate(zip(self._headings, self._roles, strict=True)):
             self._reading.check_stop()
             is_text = role in LABELS or heading.vocabulary is not None
-            if is_text or not _holds_numbers(cells[n] for _, cells in sample):
+            if is_text:
+                self._vectors.discard(n)
+            if is_text or n in self._vectors or not _holds_numbers(found[n]):
                 self._texts[n] = []
                 # Words such as high and low are a grouping, and no frequencies.
                 self._roles[n] = Role.IGNORE if role == Role.FREQUENCY else role
                 continue
             self._numeric.append(n)
-            if role == Role.IGNORE and spare:
+            if may_be_bits(found[n]) and not is_plain:
+                self._texts[n] = []
+            elif role == Role.IGNORE and spare:
                 self._texts[n], spare = [], spare - 1
 
     def _parse(self, block: list[Row]) -> Floats:
@@ -140,8 +161,10 @@ class ColumnSorter:
                 cell = cells[row].strip()
                 fault = f"{quoted(cell)} is not a number" if cell else "the cell is empty"
                 self._problems[n] = self._at(block[row][0], n) + (
-                    f"{fault}, in a column of numbers. Put a plain number there or remove the "
-                    "row. If the column holds words, end its heading with {}."
+                    _error_value(cell)
+                    if cell in ERROR_VALUES
+                    else f"{fault}, in a column of numbers. Put a plain number there or remove "
+                    "the row. If the column holds words, give it the coding 'whole'."
                 )
         return values
 
@@ -165,6 +188,18 @@ class ColumnSorter:
     def _at(self, row: int, n: int) -> str:
         return f"{self._reading.source}, row {row}, column {quoted(self._headings[n].name)}: "
 
+    def _units(self, n: int, texts: list[str], as_bits: bool) -> tuple[Floats, str]:
+        """Of a column whose cells each hold several, and any problem."""
+        units = stacked(texts[:1], as_bits=as_bits)
+        if not isinstance(units, int):
+            self._reading.check_size(len(texts), units.shape[1])
+            units = stacked(texts, as_bits=as_bits)
+        if not isinstance(units, int):
+            return units, ""
+        kind = "bits" if as_bits else "numbers"
+        problem = f"{quoted(texts[units])} is not a row of {kind} as long as the others. Mend it."
+        return np.zeros((len(texts), 1), np.float32), self._at(self.rows[units], n) + problem
+
     def _columns(self) -> list[Column]:
         values = np.concatenate(self._blocks) if self._blocks else np.empty((0, 0))
         self._blocks.clear()
@@ -174,7 +209,12 @@ class ColumnSorter:
         for n, (heading, role) in enumerate(zip(self._headings, self._roles, strict=True)):
             self._reading.check_stop()
             texts = self._texts.get(n)
-            if texts and n not in numbers:
+            is_bits = (
+                bool(texts) and n in numbers and not self._reading.legacy and are_bits(texts or ())
+            )
+            if texts and (is_bits or n in self._vectors):
+                numbers[n], problems[n] = self._units(n, texts, is_bits)
+            elif texts and n not in numbers:
                 if "" in texts and heading.coding != FEATURES:
                     problems[n] = self._at(self.rows[texts.index("")], n) + (
                         "the cell is empty. Fill it in (a word such as 'none' will do, among "
@@ -182,6 +222,9 @@ class ColumnSorter:
                     )
                 elif heading.vocabulary is None and all(t.lower() in _TRUTH for t in texts):
                     numbers[n] = np.array([[_TRUTH[t.lower()]] for t in texts], np.float32)
+            if texts and not (heading.vocabulary or self._reading.legacy):
+                for row in sorted(map(texts.index, ERROR_VALUES.intersection(texts)))[:1]:
+                    problems[n] = self._at(self.rows[row], n) + _error_value(texts[row])
             columns.append(
                 Column(
                     heading.name,

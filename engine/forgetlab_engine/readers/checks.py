@@ -31,7 +31,12 @@ def describe_conflicts(patterns: PatternSet, most: int = 5) -> list[str]:
         for items in conflicts[:most]
     ]
     more = [f"Other inputs like these: {len(conflicts) - most:,}."]
-    return sentences + more * (len(conflicts) > most)
+    same = ["Every pattern has the same target, so there is nothing to tell apart."]
+    return same * has_one_target(patterns) + sentences + more * (len(conflicts) > most)
+
+
+def has_one_target(patterns: PatternSet) -> bool:
+    return len(patterns) > 1 and bool((patterns.targets == patterns.targets[0]).all())
 
 
 def describe_target_range(patterns: PatternSet) -> str:
@@ -39,7 +44,4 @@ def describe_target_range(patterns: PatternSet) -> str:
     low, high = patterns.target_range
     if low >= 0 and high <= 1:
         return ""
-    return (
-        f"Targets run from {low:g} to {high:g}, but outputs reach only 0 to 1. "
-        "The targets can be rescaled to fit."
-    )
+    return f"Targets run from {low:g} to {high:g}, but outputs reach only 0 to 1."

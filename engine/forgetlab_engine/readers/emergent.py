@@ -51,13 +51,21 @@ def read_emergent(header: list[str], rows: Iterator[Row], reading: Reading) -> S
         columns.append(_tensor(name, parts, shape, reading) if shape else parts[0])
     tensors = [n for n, (_, shape) in enumerate(spans) if shape]
     tensors = tensors or [n for n, one in enumerate(columns) if one.numbers is not None]
-    unstated = [n for n in tensors if columns[n].role == Role.IGNORE]
+    # A tensor holds units, even if it is called Name or Group.
+    unstated = [n for n in tensors if columns[n].role not in LAYERS]
+    if reading.legacy:
+        unstated = [n for n in unstated if columns[n].role == Role.IGNORE]
     lacks_target = len(tensors) > 1 and all(columns[n].role != Role.TARGET for n in tensors)
     for n, column in enumerate(columns):
         if n in unstated:
-            columns[n] = replace(column, role=LAYERS[lacks_target and n == unstated[-1]])
+            columns[n] = replace(
+                column, role=LAYERS[lacks_target and n == unstated[-1]], stated=False
+            )
         elif n not in tensors and column.role in LAYERS:
             columns[n] = replace(column, role=Role.IGNORE)
+    texts = [n for n, one in enumerate(columns) if one.role == Role.IGNORE and one.numbers is None]
+    if texts and not reading.legacy and all(one.role != Role.NAME for one in columns):
+        columns[texts[0]] = replace(columns[texts[0]], role=Role.NAME, stated=False)
     settled = not unstated and any(column.role == Role.INPUT for column in columns)
     return SourceTable(reading.source, tuple(columns), sorter.rows, settled)
 

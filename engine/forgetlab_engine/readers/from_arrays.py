@@ -1,6 +1,6 @@
 """Patterns that a program already holds as numbers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +11,7 @@ from forgetlab_engine.arrays import Floats
 from forgetlab_engine.patterns.coding import Slot, slots_for
 from forgetlab_engine.readers.bounds import Reading, quoted
 from forgetlab_engine.readers.spelling import parse_number, tidy
-from forgetlab_engine.readers.table import LAYERS, Column, Role, SourceTable
+from forgetlab_engine.readers.table import LABELS, LAYERS, Column, Role, SourceTable
 
 
 def read_arrays(
@@ -26,37 +26,43 @@ def read_arrays(
 ) -> SourceTable:
     """A layer is [pattern, unit], [pattern, row, column] for pictures, or a word for each."""
     reading = Reading(source)
-    columns = [_layer(inputs, Role.INPUT, reading)]
-    if targets is not None:
-        columns.append(_layer(targets, Role.TARGET, reading))
-    if frequencies is not None:
-        columns.append(_layer(frequencies, Role.FREQUENCY, reading))
-    for role, labels in ((Role.NAME, names), (Role.SET, lists), (Role.GROUP, groups)):
-        if labels is not None:
-            texts = [tidy("" if label is None else str(label)) for label in labels]
-            columns.append(Column(role.value, role, texts=texts))
+    given: dict[Role, Any] = {Role.INPUT: inputs, Role.TARGET: targets, Role.FREQUENCY: frequencies}
+    given |= {Role.NAME: names, Role.SET: lists, Role.GROUP: groups}
+    columns = [array_column(one, role, reading) for role, one in given.items() if one is not None]
+    return table_of(columns, reading)
+
+
+def table_of(columns: Sequence[Column], reading: Reading) -> SourceTable:
     counts = [len(one.texts or ()) if one.numbers is None else len(one.numbers) for one in columns]
     for column, rows in zip(columns, counts, strict=True):
         if rows != counts[0]:
             problem = f"there are {counts[0]:,} inputs but {rows:,} {_plural(column.role)}."
             raise reading.error(f"{problem} Give one for each pattern.")
-    return SourceTable(source, tuple(columns), range(1, counts[0] + 1), settled=True)
+    return SourceTable(reading.source, tuple(columns), range(1, counts[0] + 1), settled=True)
 
 
-def _layer(given: ArrayLike, role: Role, reading: Reading) -> Column:
+def array_column(given: Any, role: Role, reading: Reading) -> Column:
+    if isinstance(given, np.ndarray) and given.dtype.kind == "S":
+        given = np.char.decode(given, errors="replace")
+    if role in LABELS:
+        labels = ["" if label is None else str(label) for label in given]
+        tidied = {label: tidy(label) for label in set(labels)}
+        return Column(role.value, role, texts=[tidied[label] for label in labels])
     is_listed = role in LAYERS and isinstance(given, list | tuple | np.ndarray) and len(given)
-    if is_listed and all(isinstance(one, str) and parse_number(one) is None for one in given):  # type: ignore[union-attr]
-        texts = [tidy(str(word)) for word in given]  # type: ignore[union-attr]
+    if is_listed and all(isinstance(one, str) and parse_number(one) is None for one in given):
+        texts = [tidy(str(word)) for word in given]
         empty = "" if all(texts) else f"{reading.source}: one of the {role}s is empty. Fill it in."
         return Column(role.value, role, texts=texts, problem=empty)
     try:
-        with np.errstate(over="ignore"):
+        if np.iscomplexobj(given):
+            raise TypeError
+        with np.errstate(over="ignore", invalid="ignore"):
             values = np.asarray(given, np.float32)
     except (TypeError, ValueError):
         raise reading.error(
             f"the {_plural(role)} must be numbers, in rows of equal length."
         ) from None
-    if not values.size or not 1 <= values.ndim <= 3:
+    if not values.size or not 1 <= values.ndim <= 4:
         raise reading.error(
             f"the {_plural(role)} need a row for each pattern, not shape {values.shape}."
         )
@@ -64,7 +70,8 @@ def _layer(given: ArrayLike, role: Role, reading: Reading) -> Column:
     if not (is_whole := np.isfinite(numbers).all(axis=1)).all():
         problem = f"one of the {_plural(role)} is missing or infinite. Put a number there."
         raise reading.error(problem, f"row {is_whole.argmin() + 1}")
-    shape = (values.shape[1], values.shape[2]) if values.ndim == 3 else None
+    sides = values.shape[1:] if values.ndim < 4 else [side for side in values.shape[1:] if side > 1]
+    shape = (sides[0], sides[1]) if len(sides) == 2 else None
     return Column(role.value, role, numbers, shape=shape)
 
 

@@ -1,20 +1,33 @@
 """A table of cells, one pattern to a row, as spreadsheets hold it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
 
+from forgetlab_engine import limits
 from forgetlab_engine.readers import emergent
 from forgetlab_engine.readers.bounds import MAX_COLUMNS, Reading, listed
 from forgetlab_engine.readers.cells import ColumnSorter, Row, filled
-from forgetlab_engine.readers.headings import Heading, propose_roles, stated_role
-from forgetlab_engine.readers.spelling import parse_number
+from forgetlab_engine.readers.headings import (
+    INDEX,
+    Heading,
+    are_usual_headings,
+    counts_rows,
+    propose_roles,
+    stated_role,
+    with_labels,
+)
+from forgetlab_engine.readers.spelling import looks_numeric, parse_number, tidy
 from forgetlab_engine.readers.table import Column, Role, SourceTable
+from forgetlab_engine.readers.word_lists import holds_words, word_lists
 from forgetlab_engine.wording import counted
 
 HEAD_ROWS = 30
+_UNNAMED = {"", "#", "index", "unnamed: 0", "...1"}
+_COUNTERS = {"", "n", "no", "no.", "nr", "number", "idx", "trial"}
 _TOTALS = {"total", "totals", "sum", "grand total"}
 
 
@@ -29,29 +42,75 @@ def read_grid(
         head.append(row)
     if not head:
         raise reading.error("there is nothing in it. Choose a file that holds patterns.")
-    start = _first_row([cells for _, cells in head])
-    if start:
-        reading.note(f"the table starts at row {head[start][0]}; what is above it is left out.")
-    (number, first), *below = head = head[start:]
+    is_new, blocks = not reading.legacy, []
+    if is_new and holds_words(head) and not any(stated_headings(row[1]) > 1 for row in head):
+        head += islice(rest, limits.MAX_PATTERNS)
+        reading.check_size(len(head) - 1, 1)
+        blocks = word_lists(head)
+    if blocks:
+        head = blocks[0][1]
+    else:
+        head = _with_corner(head) if is_new else head
+        if start := _first_row([cells for _, cells in head[:HEAD_ROWS]]):
+            reading.note(f"the table starts at row {head[start][0]}; what is above it is left out.")
+        head = head[start:]
+    (number, first), *below = head
     if emergent.is_header(first):
         return emergent.read_emergent(first, chain(below, rest), reading)
+    doubt = ""
     if header is None:
-        header = _is_header(first)
+        verdict = _has_headings(first, below[:HEAD_ROWS]) if is_new else _may_be_headings(first)
+        header, doubt = bool(verdict), listed(first, 3) if verdict is None else ""
         if header and not stated_headings(first):
             reading.note(f"row {number} is taken as headings ({listed(first, 3)}), not a pattern.")
-    cells = first if header else [""] * max(len(cells) for _, cells in head[:1] + below[:1])
+    lists = [blocks[0][0]] * (len(head) - header) if blocks else None
+    for name, block in blocks[1:]:
+        repeats = header and (block[0][1] == first or are_usual_headings(block[0][1]))
+        head = head + block[repeats:]
+        lists = [*(lists or ()), *[name] * (len(block) - repeats)]
+    cells = first if header else [""] * max(len(cells) for _, cells in head[:2])
+    table = _table(cells, chain(head[header:], rest), reading, decimal_commas)
+    options = frozenset({"header"})
+    return replace(table, blocks=lists, has_headings=header, doubtful_row=doubt, options=options)
+
+
+def _table(cells: list[str], rows: Iterator[Row], reading: Reading, commas: bool) -> SourceTable:
     given = [Heading.parse(cell) for cell in cells]
     headings = [one._replace(name=one.name or f"column {n}") for n, one in enumerate(given, 1)]
-    sorter = ColumnSorter(headings, reading, decimal_commas=decimal_commas)
+    is_headed = any(one.name for one in given[1:]) and not reading.legacy
+    if is_headed and given[0].name.lower() in _UNNAMED:
+        headings[0] = headings[0]._replace(name=INDEX)
+    elif is_headed:
+        headings[0] = headings[0]._replace(name=headings[0].name.lstrip("# "))
+    sorter = ColumnSorter(headings, reading, decimal_commas=commas)
     columns: Sequence[Column] = [
         column
-        for column, heading in zip(sorter.sort(chain(head[header:], rest)), given, strict=True)
+        for column, heading in zip(sorter.sort(rows), given, strict=True)
         if heading.name or column.texts is None or any(column.texts)
     ]
+    if not columns:
+        raise reading.error("there is nothing in it. Choose a file that holds patterns.")
     _refuse_totals(columns, sorter.rows, reading)
-    settled = any(column.role == Role.INPUT for column in columns)
-    columns = tuple(columns) if settled else propose_roles(columns)
+    if settled := any(column.role == Role.INPUT for column in columns):
+        columns = columns if reading.legacy else with_labels(columns)
+    else:
+        may_count = len(columns) > 2 and given[0].name.lower() in _COUNTERS
+        has_index = columns[0].name == INDEX or (may_count and counts_rows(columns[0]))
+        columns = propose_roles(columns, has_index and not reading.legacy)
     return SourceTable(reading.source, tuple(columns), sorter.rows, settled)
+
+
+def _with_corner(head: list[Row]) -> list[Row]:
+    """R's write.table leaves out the cell above the row names."""
+    (number, first), *below = head
+    rows = [cells for _, cells in below[:HEAD_ROWS]]
+    if len(rows) < 2 or len(first) < 2 or any(map(looks_numeric, first)) or not first[0].strip():
+        return head
+    kinds = [[looks_numeric(cell) for cell in cells[:100]] for cells in rows[:2]]
+    are_wider = all(len(cells) == len(first) + 1 and cells[-1].strip() for cells in rows)
+    are_named = len({cells[0] for cells in rows}) == len(rows)
+    is_data = kinds[0] == kinds[1] and (any(kinds[0]) or stated_headings(first))
+    return [(number, ["", *first]), *below] if are_wider and are_named and is_data else head
 
 
 def stated_headings(cells: Sequence[str]) -> int:
@@ -78,7 +137,36 @@ def _first_row(head: list[list[str]]) -> int:
     return 0
 
 
-def _is_header(cells: list[str]) -> bool:
+def _has_headings(first: list[str], below: list[Row]) -> bool | None:
+    """None where words stand over words, and nothing tells the first from the others."""
+    if first[1:] == [str(n) for n in range(len(first) - 1)] and not first[0].strip():
+        return True  # pandas, with its index.
+    figures = [looks_numeric(cell.strip()) for cell in first[:100]]
+    if stated_headings(first) or any(figures):
+        has_vector = any(map(looks_numeric, first)) and all(parse_number(c) is None for c in first)
+        return _may_be_headings(first) and (stated_headings(first) > 0 or not has_vector)
+    pairs = [
+        (tidy(top), {tidy(cells[n]) for _, cells in below if n < len(cells)} - {""})
+        for n, top in enumerate(first[:100])
+    ]
+    if not below or are_usual_headings(first) or (not first[0].strip() and any(pairs[0][1])):
+        return True
+    if any(top in cells for top, cells in pairs):
+        return False
+    for top, cells in (pair for pair in pairs if all(pair)):
+        if any(looks_numeric(cell) or cell.lower() in ("true", "false") for cell in cells):
+            return True
+        # Country over france, or COUNTRY over France.
+        if len(cells) > 2 and not top.islower() and _case(top) not in set(map(_case, cells)):
+            return True
+    return None
+
+
+def _case(word: str) -> tuple[bool, bool]:
+    return word.islower(), word.isupper()
+
+
+def _may_be_headings(cells: list[str]) -> bool:
     numbers = [value for cell in cells if (value := parse_number(cell)) is not None]
     counts_up = len(numbers) > 2 and numbers == list(range(len(numbers)))  # As pandas writes.
     return not numbers or counts_up or stated_headings(cells) > (len(numbers) > len(cells) / 2)

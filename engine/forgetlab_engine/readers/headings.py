@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+import numpy as np
+
 from forgetlab_engine.patterns.coding import CODINGS, WHOLE
 from forgetlab_engine.readers.spelling import tidy
 from forgetlab_engine.readers.table import LAYERS, SINGLE_COLUMNS, Column, Role
@@ -19,7 +21,19 @@ _DECLARED = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _RESERVED = re.compile(r"[%|{};\t]")
+_PHRASE = re.compile(r"(?:in|out) \D", re.IGNORECASE)
 _LIKELY = {"item": Role.NAME, "id": Role.NAME, "list": Role.SET, "task": Role.SET}
+_USUAL = re.compile(
+    r"(?:word|cue|stimul(?:us|i)|response|answer|question|item|label|class|categor(?:y|ie)|list|task"
+    r"|prompt|term|definition|meaning|translation|front|back|source|verb|noun|stem|present|past"
+    r"|singular|plural|spelling|sound|pronunciation|orthography|phonology|country|capital"
+    r"|english|french|german|spanish|italian|dutch|[abxy])s?(?:[ _]?(?:\d+|[ab]|tense|form))?"
+    r"|(?:v|col|column|var)[ _]?\d+|\w+_\w+",
+    re.IGNORECASE,
+)
+
+INDEX = "row"
+"""What the column of row names or numbers is called, which pandas and R leave with no heading."""
 
 
 class Heading(NamedTuple):
@@ -60,20 +74,57 @@ def stated_role(name: str) -> Role:
     return next((role for role, start in _PREFIXES.items() if start.match(name)), Role.IGNORE)
 
 
+def stated_roles(names: Sequence[str], legacy: bool) -> list[Role]:
+    """'In onset' is an input among its like, but 'in a cupboard' is one feature among others."""
+    roles = list(map(stated_role, names))
+    if legacy:
+        return [Role.IGNORE if role == Role.FREQUENCY else role for role in roles]
+    others = {name.lower() for name, role in zip(names, roles, strict=True) if role == Role.IGNORE}
+    if others - {INDEX, *_LIKELY}:
+        return [Role.IGNORE if _PHRASE.match(n) else r for n, r in zip(names, roles, strict=True)]
+    return roles
+
+
+def are_usual_headings(cells: Sequence[str]) -> bool:
+    names = [tidy(cell) for cell in cells if cell.strip()]
+    return 2 * sum(bool(_USUAL.fullmatch(name)) for name in names) > len(names) - (len(names) > 2)
+
+
 def bare_name(name: str) -> str:
     """'onset' for 'in_onset'."""
     prefix = _PREFIXES.get(stated_role(name))
     return (prefix.sub("", name, count=1) if prefix else name) or name
 
 
-def propose_roles(columns: Sequence[Column]) -> tuple[Column, ...]:
-    """For a table with no inputs headed as such: a likely split of its other columns."""
+def with_labels(columns: Sequence[Column]) -> list[Column]:
+    """For a table that heads its inputs: the names and lists that its other columns give."""
+    found = list(columns)
+    for n, column in enumerate(columns):
+        is_name = column.name == INDEX or column.name.lower() == "item"
+        likely = _LIKELY.get(column.name.lower()) if not is_name else Role.NAME
+        is_apt = likely == Role.SET or (is_name and column.numbers is None)
+        if likely and is_apt and all(one.role != likely for one in found):
+            found[n] = replace(column, role=likely, stated=False)
+    return found
+
+
+def counts_rows(column: Column) -> bool:
+    """Whether it runs 0, 1, 2, ... or 1, 2, 3, ... down the table."""
+    if column.numbers is None or column.width > 1 or len(column.numbers) < 4:
+        return False
+    return column.numbers[0, 0] in (0, 1) and bool((np.diff(column.numbers[:, 0]) == 1).all())
+
+
+def propose_roles(columns: Sequence[Column], has_index: bool = False) -> tuple[Column, ...]:
+    """For a table with no inputs headed as such: a split of its other columns by position."""
     roles = [column.role for column in columns]
     for n, column in enumerate(columns):
         likely = _LIKELY.get(column.name.lower())
         if likely and likely not in roles and len(columns) > 2:
             roles[n] = likely
-    free = [n for n, role in enumerate(roles) if role == Role.IGNORE]
+    if has_index and columns[0].numbers is None and Role.NAME not in roles:
+        roles[0] = Role.NAME
+    free = [n for n, role in enumerate(roles) if role == Role.IGNORE and n >= has_index]
     numeric = [n for n in free if columns[n].numbers is not None]
     leads = free and columns[free[0]].numbers is None
     if leads and len(numeric) > 1 and Role.NAME not in roles:
@@ -86,4 +137,5 @@ def propose_roles(columns: Sequence[Column]) -> tuple[Column, ...]:
         inputs = (len(free) + 1) // 2
     for place, n in enumerate(free):
         roles[n] = LAYERS[place >= inputs]
-    return tuple(replace(one, role=role) for one, role in zip(columns, roles, strict=True))
+    pairs = zip(columns, roles, strict=True)
+    return tuple(replace(one, role=role, stated=role == one.role) for one, role in pairs)

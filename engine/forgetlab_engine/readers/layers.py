@@ -13,10 +13,11 @@ from forgetlab_engine import limits
 from forgetlab_engine.arrays import Floats
 from forgetlab_engine.patterns.coding import WHOLE, Slot, Symbols, switch_on, vocabularies
 from forgetlab_engine.readers.bounds import PatternFileError, Reading, listed, quoted
-from forgetlab_engine.readers.choosing import Choice, padded
+from forgetlab_engine.readers.choosing import padded
 from forgetlab_engine.readers.headings import bare_name
 from forgetlab_engine.readers.spelling import looks_numeric
-from forgetlab_engine.readers.table import Column, Role
+from forgetlab_engine.readers.table import Choice, Column, Role
+from forgetlab_engine.readers.vectors import may_be_bits
 
 _WORDS_COMPARED = 1000
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
@@ -116,7 +117,7 @@ def _keys(columns: list[Column]) -> list[tuple[str, int]]:
 def _match(one: Column, other: Column) -> bool:
     narrower = min(one, other, key=lambda column: column.width)
     fits = one.width == other.width or narrower.padding is not None
-    return fits and (one.numbers is None, one.coding) == (other.numbers is None, other.coding)
+    return fits and len({c.numbers is None and c.coding for c in (one, other)}) == 1
 
 
 def _describe(columns: list[Column]) -> str:
@@ -126,9 +127,11 @@ def _describe(columns: list[Column]) -> str:
 
 def _vocabularies(part: Sequence[Column], role: Role, reading: Reading) -> list[Symbols]:
     """The words of each slot. Empty for numbers."""
-    if part[0].numbers is not None:
-        return []
     coding, place = part[0].coding, f"column {quoted(part[0].name)}"
+    if (numbers := part[0].numbers) is not None:
+        if part[0].width == 1 and may_be_bits(part[0].texts or ()) and numbers.max() > 100:
+            reading.note(f"{place} is one number. The coding 'bits' gives each digit a unit.")
+        return []
     declared = dict.fromkeys(chain.from_iterable(column.vocabulary for column in part))
     cells = chain.from_iterable(one.texts or () for one in part)
     slots = vocabularies(coding, cells, list(declared))

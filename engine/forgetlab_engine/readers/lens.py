@@ -2,13 +2,14 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from forgetlab_engine import limits
 from forgetlab_engine.arrays import Floats
-from forgetlab_engine.readers.bounds import PatternFileError, Reading, quoted
+from forgetlab_engine.readers.bounds import PatternFileError, Reading, listed, quoted
 from forgetlab_engine.readers.spelling import LARGEST, NUMBER, tidy
 from forgetlab_engine.readers.table import Column, Role, SourceTable
 
@@ -18,8 +19,10 @@ _VALUE = re.compile(rf"(?:{NUMBER}|-){_END}")
 _VALUES = re.compile(rf"{_VALUE.pattern}(?:\s+{_VALUE.pattern}){{0,2000}}")
 _UNITS = re.compile(rf"(?:\*|(\d{{1,30}})(?:-(\d{{1,30}}))?){_END}")
 _KEY = re.compile(r"(name|freq|proc|max|min|grace|defI|actI|defT|actT|[ITBitb])\s*:")
-_MOVE = re.compile(r"\(\s*(\d{0,30})\s*\)")
-_ACTIVE = re.compile(rf"\{{\s*({NUMBER}|-)?\s*\}}")
+_GROUP = r"\s*(?:([^\W\d][^\s(){};]*)\s*)?"
+_MOVE = re.compile(rf"\({_GROUP}(\d{{0,30}})\s*\)")
+_ACTIVE = re.compile(rf"\{{{_GROUP}({NUMBER}|-)?\s*\}}")
+_SIZES = re.compile(rf"\d+\s+\d+{_END}")
 _EVENT = re.compile(r"\[(?:\s*(?:0|\*)(?![\d.-]))?")
 _WORD = re.compile(r"[^\s;]+")
 _CLOSERS = {"{": "}", "[": "]", "(": ")", '"': '"'}
@@ -43,18 +46,20 @@ class _Example:
     line: int
     settings: dict[str, float]
     name: str = ""
-    layers: dict[str, _Layer] = field(default_factory=dict)
+    # By side, I or T, and then by the name of the group of units, if it has one.
+    layers: dict[str, dict[str, _Layer]] = field(default_factory=dict)
 
 
 class _Parser:
     def __init__(self, text: str, reading: Reading) -> None:
         self._text, self._reading = text, reading
         self._at, self._line, self._counted = 0, 1, 0
-        self.widths = {"I": 0, "T": 0}
+        self.widths: dict[tuple[str, str], int] = {}
         self.skipped_code = False
 
     def examples(self) -> list[_Example]:
         settings = {"defI": 0.0, "actI": 1.0, "defT": 0.0, "actT": 1.0}
+        self._take(_SIZES)  # Lens skips them too.
         while (key := _KEY.match(self._text, self._skip())) and key[1] in _SETTINGS:
             self._at = key.end()
             self._setting(key[1], settings)
@@ -149,44 +154,49 @@ class _Parser:
         elif len(key) > 1:
             self._setting(key, example.settings)
         else:
-            start = self._at
+            start, legacy = self._at, self._reading.legacy
             for side in "IT" if key in "Bb" else key.upper():
                 if side in example.layers:
                     raise self._error(f"{_SEVERAL_EVENTS} Or is a ';' missing before this?")
                 self._at = start
-                example.layers[side] = self._layer(side, key.isupper(), example.settings)
+                # b: gives both sides the same values.
+                active = example.settings["actI" if key in "Bb" and not legacy else f"act{side}"]
+                example.layers[side] = self._groups(side, key.isupper(), active)
 
-    def _layer(self, side: str, is_dense: bool, settings: dict[str, float]) -> _Layer:
-        layer, unit, active = _Layer(), 0, settings[f"act{side}"]
+    def _groups(self, side: str, is_dense: bool, usual: float) -> dict[str, _Layer]:
+        groups: defaultdict[str, _Layer] = defaultdict(_Layer)
+        name, unit, active = "", 0, usual
         while True:
             self._reading.check_stop()
             if is_dense and (run := self._take(_VALUES)):
                 values = np.array([self._number(one) for one in run[0].split()], np.float32)
-                layer.runs.append((unit, self._reach(side, unit + len(values)), values))
+                groups[name].runs.append(
+                    (unit, self._reach(side, name, unit + len(values)), values)
+                )
                 unit += len(values)
             elif not is_dense and (units := self._take(_UNITS)):
                 if units[0] == "*":
-                    layer = _Layer(rest=active)
+                    groups[name] = _Layer(rest=active)
+                    self._reach(side, name, 0)
                     continue
                 first, last = int(units[1]), int(units[2] or units[1])
                 if last < first:
                     raise self._error(f"the range {units[0]} runs backwards. Swap its ends.")
-                layer.runs.append((first, self._reach(side, last + 1), active))
+                groups[name].runs.append((first, self._reach(side, name, last + 1), active))
             elif move := self._take(_MOVE):
-                is_dense, unit = True, int(move[1] or 0)
+                is_dense, name, unit = True, move[1] or "", int(move[2] or 0)
             elif value := self._take(_ACTIVE):
-                is_dense = False
-                active = self._number(value[1]) if value[1] else settings[f"act{side}"]
-            elif self._text.startswith(("(", "{"), self._at):
-                raise self._error("groups of units cannot be named. Number units across the layer.")
+                is_dense, name = False, value[1] or ""
+                active = self._number(value[2]) if value[2] else usual
             else:
-                return layer
+                return groups
 
-    def _reach(self, side: str, units: int) -> int:
-        if units > self.widths[side]:
+    def _reach(self, side: str, group: str, units: int) -> int:
+        if units > self.widths.get((side, group), -1):
             place = f"line {self._line_now()}"
             self._reading.check_limit(units, limits.MAX_UNITS, "units in a layer", place)
-            self.widths[side] = units
+            self.widths[side, group] = units
+            self._reading.check_limit(len(self.widths), limits.MAX_LISTS, "groups", place)
         return units
 
 
@@ -198,17 +208,27 @@ def read_lens(text: str, reading: Reading) -> SourceTable:
     if parser.skipped_code:
         reading.note("every proc: is ignored.")
     columns = [Column("name", Role.NAME, texts=[example.name for example in examples])]
-    if any("freq" in example.settings for example in examples):
+    if any("freq" in example.settings for example in examples) and not reading.legacy:
         frequencies = np.array([[one.settings.get("freq", 1)] for one in examples], np.float32)
         columns.append(Column("freq", Role.FREQUENCY, frequencies))
     for side, role in [("I", Role.INPUT), ("T", Role.TARGET)]:
-        if any(side in example.layers for example in examples):
-            columns.append(_column(examples, side, role, parser.widths[side], reading))
+        if not any(side in example.layers for example in examples):
+            continue
+        widths = {name: size for (of, name), size in parser.widths.items() if of == side} or {"": 0}
+        groups = [_column(examples, side, *group, role, reading) for group in widths.items()]
+        if len(groups) > 1:
+            if "" in widths:
+                raise reading.error(
+                    f"some {role}s are in named groups and some not. Name them all."
+                )
+            reading.note(f"the {role} groups are joined in the order {listed(widths)}.")
+            groups = [replace(group, padding=None) for group in groups]
+        columns += groups
     return SourceTable(reading.source, tuple(columns), [one.line for one in examples], True)
 
 
 def _column(
-    examples: list[_Example], side: str, role: Role, width: int, reading: Reading
+    examples: list[_Example], side: str, group: str, width: int, role: Role, reading: Reading
 ) -> Column:
     """No target stays NaN here, for whoever assembles the patterns to settle."""
     values = np.empty((len(examples), width), np.float32)
@@ -216,7 +236,7 @@ def _column(
     is_spelt_out = True
     for row, example in enumerate(examples):
         reading.check_stop()
-        layer = example.layers.get(side, _Layer())
+        layer = example.layers.get(side, {}).get(group, _Layer())
         rest = example.settings[f"def{side}"] if layer.rest is None else layer.rest
         values[row] = padding[row] = rest
         for start, stop, given in layer.runs:
@@ -225,6 +245,6 @@ def _column(
     if not is_spelt_out:
         reading.note(
             f"units that an example leaves out take the default. The file does not give the "
-            f"number of {role}s, which is at least {width:,}."
+            f"number of {role}s{f' in {quoted(group)}' * bool(group)}, which is at least {width:,}."
         )
-    return Column(role.title(), role, values, padding=padding)
+    return Column(group or role.title(), role, values, padding=padding)

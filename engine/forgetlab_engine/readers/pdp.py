@@ -28,7 +28,9 @@ def read_pdp(lines: Iterable[str], reading: Reading) -> SourceTable:
     headings = [Heading("name"), *(Heading(f"unit {n}") for n in range(1, usual))]
     sorter = ColumnSorter(headings, reading)
     columns = propose_roles(sorter.sort(iter(records)))
-    return SourceTable(reading.source, columns, sorter.rows, settled=False)
+    is_signed = any((one.numbers < 0).any() for one in columns if one.numbers is not None)
+    doubt = is_signed and not reading.legacy
+    return SourceTable(reading.source, columns, sorter.rows, False, negative_may_be_gap=doubt)
 
 
 def _records(lines: Iterable[str], reading: Reading) -> Iterator[Row]:
@@ -38,8 +40,6 @@ def _records(lines: Iterable[str], reading: Reading) -> Iterator[Row]:
     by_line, count = False, 0
     for number, line in enumerate(lines, 1):
         reading.check_stop()
-        if record is None and line.lstrip().startswith("SNNS"):
-            raise reading.error("this is an SNNS pattern file, not a PDP one. Save it as CSV.")
         if len(values) > 100_000:
             values = dict(_SIGNS)
         for place, token in enumerate(line.split()):

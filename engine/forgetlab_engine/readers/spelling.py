@@ -9,6 +9,18 @@ import numpy as np
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 LARGEST = 3.4028235e38  # The greatest single-precision number, as it is printed.
 
+ERROR_VALUES = {
+    "#DIV/0!",
+    "#N/A",
+    "#NAME?",
+    "#NULL!",
+    "#NUM!",
+    "#REF!",
+    "#VALUE!",
+    "#SPILL!",
+    "#CALC!",
+}
+
 _NUMBER = re.compile(NUMBER)
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _FIGURES = re.compile(r"[\W\d_]*\d[\W\d_]*")

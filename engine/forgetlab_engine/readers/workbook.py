@@ -1,14 +1,21 @@
 """Excel workbooks. Formulas give the values last saved with them; nothing is calculated."""
 
+import io
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from pathlib import PurePath
 from typing import IO, Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from forgetlab_engine.errors import suggest
 from forgetlab_engine.limits import describe_bytes
@@ -22,17 +29,27 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,10})"[^>/]*>')
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
+def is_workbook(data: bytes, name: PurePath) -> bool:
+    """The list of a zip's members stands at its end."""
+    is_named = name.suffix.lower() in (".xlsx", ".xlsm")
+    return data.startswith(b"PK\x03\x04") and (is_named or b"xl/workbook.xml" in data[-(2**16) :])
+
+
 def read_workbook(
-    path: Path, reading: Reading, sheet: str | None, header: bool | None
+    data: bytes, reading: Reading, sheet: str | None, header: bool | None
 ) -> SourceTable:
     try:
-        _check_size(path, reading)
-        with CalamineWorkbook.from_path(path) as book:
-            names = tuple(book.sheet_names)
+        _check_size(data, reading)
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+            names = tuple(
+                one.name
+                for one in book.sheets_metadata
+                if one.visible == SheetVisibleEnum.Visible or one.name == sheet or reading.legacy
+            )
             if sheet is not None and sheet not in names:
                 raise reading.error(f"there is no sheet {quoted(sheet)}. {suggest(sheet, names)}")
             wanted = names if sheet is None else [sheet]
-            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in wanted)
             chosen = next((one for one in sheets if one.start is not None), None)
     except _DAMAGE as error:
         problem = "this is not a whole XLSX workbook, or it has a password."
@@ -43,12 +60,12 @@ def read_workbook(
         if sheet is None:
             reading.note(f"of the sheets {listed(names)}, only {quoted(chosen.name)} is read.")
         reading.source += f", sheet {quoted(chosen.name)}"
-    table = read_grid(_rows(chosen), reading, header)
-    return replace(table, sheets=names, list_name=chosen.name if len(names) > 1 else path.stem)
+    table = read_grid(_rows(chosen, reading.legacy), reading, header)
+    return replace(table, sheets=names, list_name=chosen.name)
 
 
-def _check_size(path: Path, reading: Reading) -> None:
-    with zipfile.ZipFile(path) as archive:
+def _check_size(data: bytes, reading: Reading) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
         if size > bounds.MAX_UNPACKED_BYTES:
             raise reading.error(
@@ -78,10 +95,23 @@ def _check_extent(sheet: IO[bytes], reading: Reading) -> None:
         tail = chunk[-200:]
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    for number, values in enumerate(sheet.iter_rows(), 1):
-        yield number, list(map(_text, values))
+def _rows(sheet: CalamineSheet, legacy: bool) -> Iterator[Row]:
+    """A cell that is merged downwards holds for each of its rows. Across, it is a title."""
+    left = sheet.start[1] if sheet.start else 0
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for (top, column), (bottom, _) in [] if legacy else sheet.merged_cell_ranges:
+        merged.setdefault(top, []).append((column - left, bottom))
+    held: dict[int, tuple[int, str]] = {}
+    for row, values in enumerate(sheet.iter_rows(preserve_errors=not legacy)):
+        cells = list(map(_text, values))
+        held = {n: one for n, one in held.items() if one[0] >= row}
+        held |= {n: (end, cells[n]) for n, end in merged.get(row, ()) if 0 <= n < len(cells)}
+        for n, (_, text) in held.items():
+            cells[n] = text
+        yield row + 1, cells
 
 
 def _text(value: Any) -> str:
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return value.value if isinstance(value, CellError) else str(value)

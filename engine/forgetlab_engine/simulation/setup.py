@@ -74,7 +74,8 @@ class Setup:
                 raise SettingError(
                     "patterns",
                     f"the targets run from {low:g} to {high:g}, but outputs reach only 0 to 1. Set "
-                    "patterns.rescale = true to map them onto that range.",
+                    "patterns.rescale = true to map them onto that range or, if they are classes, "
+                    'patterns.coding = "COLUMN:whole" to give each a unit.',
                 )
         self.scoring.check_cost(self.patterns)
 

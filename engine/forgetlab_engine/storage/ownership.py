@@ -100,7 +100,7 @@ def our_figures(captions: Path) -> set[str]:
     """The names of the figures that Forgetlab drew beside this table of captions."""
     if not is_our_result(captions):
         return set()
-    with captions.open(encoding="utf-8", errors="replace", newline="") as file:
+    with captions.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         return {row["figure"] for row in csv.DictReader(file)}
 
 
@@ -110,4 +110,4 @@ def _first_line(path: Path) -> bytes:
 
 
 def _cells(line: bytes) -> set[str]:
-    return set(line.decode(errors="replace").strip().split(","))
+    return set(line.decode("utf-8-sig", errors="replace").strip().split(","))

@@ -1,11 +1,14 @@
 """Any table as a CSV file."""
 
+import codecs
 import math
 import re
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,13 +55,20 @@ class BlockRows:
 def write_csv(table: Table, path: Path) -> None:
     """UTF-8 with commas. None and NaN are empty cells.
 
-    Text that a spreadsheet would take for a formula gets an apostrophe in front.
+    Text that a spreadsheet would take for a formula gets an apostrophe in front. Spreadsheets
+    need a byte-order mark to show letters beyond ASCII. Other files have none, as some programs
+    take it for part of the first heading.
     """
     rows = table.rows
     chunks = map(_block_text, rows.blocks()) if isinstance(rows, BlockRows) else map(_line, rows)
-    with replacing(path) as file:
-        file.write(_line(table.columns).encode())
-        file.writelines(chunk.encode() for chunk in chunks)
+    with replacing(path) as file, TemporaryFile(dir=path.parent) as body:
+        is_ascii = True
+        for chunk in chain([_line(table.columns)], chunks):
+            is_ascii &= chunk.isascii()
+            body.write(chunk.encode())
+        file.write(b"" if is_ascii else codecs.BOM_UTF8)
+        body.seek(0)
+        shutil.copyfileobj(body, file)
 
 
 def _cell(value: Any) -> str:

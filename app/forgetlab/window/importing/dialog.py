@@ -18,16 +18,17 @@ from forgetlab.window.importing.verdict import ImportSummary
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.basic import IconButton
 from forgetlab.window.widgets.jobs import Job
-from forgetlab.window.widgets.text import menu_text
+from forgetlab.window.widgets.text import menu_text, tooltip
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.readers import SUFFIXES, Role
+from forgetlab_engine.readers import SUFFIXES, Role, partners
 from forgetlab_engine.wording import first_few
+
+_KINDS = f"Patterns ({' '.join(f'*{suffix}' for suffix in SUFFIXES)})"
 
 
 def ask_pattern_files(parent: QWidget) -> list[Path]:
-    kinds = f"Patterns ({' '.join(f'*{suffix}' for suffix in SUFFIXES)})"
-    return dialogs.ask_files_to_open(parent, "Import patterns", kinds)
+    return dialogs.ask_files_to_open(parent, "Import patterns", _KINDS)
 
 
 class ImportDialog(TableDialog):
@@ -39,11 +40,13 @@ class ImportDialog(TableDialog):
         self.tabs = QTabBar(tabsClosable=True, expanding=False, drawBase=False)
         self.tabs.setAccessibleName("Files")
         self.more = IconButton("plus", "Add files, each as another list", "Add files…")
+        self.pair = IconButton("link", "Take this file's targets from another", "Targets from…")
         self.options, self.preview = OptionsRow(), Preview()
         self.verdict = ImportSummary(window, experiment, "Import", condition)
         top, layout = QHBoxLayout(), QVBoxLayout(self)
         top.addWidget(self.tabs)
         top.addWidget(self.more)
+        top.addWidget(self.pair)
         top.addStretch()
         top.addWidget(self.options)
         layout.addLayout(top)
@@ -52,6 +55,7 @@ class ImportDialog(TableDialog):
         self.tabs.currentChanged.connect(self._show_source)
         self.tabs.tabCloseRequested.connect(self._remove)
         self.more.clicked.connect(lambda: self.add_files(ask_pattern_files(self)))
+        self.pair.clicked.connect(self._ask_partner)
         self.options.options_chosen.connect(self._read_again)
         self.options.units_chosen.connect(self._widen)
         self.options.no_target.committed.connect(self._fill_gaps)
@@ -68,15 +72,34 @@ class ImportDialog(TableDialog):
 
     def add_files(self, paths: Sequence[Path]) -> None:
         """By name, with list2 before list10, as a file manager's order is arbitrary."""
-        known = [source.given for source in self.sources]
+        known = {source.given: source for source in self.sources}
+        taken = [source.partner for source in self.sources]
+        pairs = partners([*(path for path in known if isinstance(path, Path)), *paths])
         for path in sorted(paths, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(9), p.name)):
-            if path not in known:
-                self.add(ImportSource(path))
+            if path not in (*known, *taken, *pairs.values()):
+                self.add(ImportSource(path, pairs.get(path)))
+        for source in list(self.sources):
+            if isinstance(source.given, Path) and source.given in pairs:
+                self.pair_with(source, pairs[source.given])
 
     def add(self, source: ImportSource) -> None:
         self.sources.append(source)
         self.tabs.addTab(menu_text(source.name))
         self._read(source)
+
+    def pair_with(self, source: ImportSource, partner: Path) -> None:
+        """The file of targets needs no tab of its own."""
+        for other in [one for one in self.sources if one.given == partner and one is not source]:
+            self._remove(self.sources.index(other))
+        at = self.sources.index(source)
+        self.tabs.setTabToolTip(at, tooltip(f"With the targets in {partner.name}"))
+        if source.partner != partner:
+            source.partner = partner
+            self._read(source)
+
+    def _ask_partner(self) -> None:
+        if path := dialogs.ask_file_to_open(self, "Targets from", _KINDS):
+            self.pair_with(self.source, path)
 
     def done(self, result: int) -> None:
         for job in self._reading.values():
@@ -128,6 +151,7 @@ class ImportDialog(TableDialog):
     def _show_source(self) -> None:
         lists = [source.list_of(0) for source in self.sources if source.table]
         self.options.show_source(self.source)
+        self.pair.setVisible(isinstance(self.source.given, Path))
         self.preview.show_source(self.source, lists)
 
     def _give_role(self, columns: list[range], role: Role) -> None:
@@ -137,9 +161,12 @@ class ImportDialog(TableDialog):
         self._check()
 
     def _give_coding(self, columns: list[range], coding: str) -> None:
-        for source in self.sources:
-            if source.has_columns_of(self.source):
-                source.give_coding(columns, coding)
+        try:
+            for source in self.sources:
+                if source.has_columns_of(self.source):
+                    source.give_coding(columns, coding)
+        except ForgetlabError as error:
+            self.preview.show_problem(str(error))
         self._check()
 
     def _widen(self, role: Role, units: int) -> None:

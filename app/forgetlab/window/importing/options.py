@@ -54,7 +54,7 @@ class OptionsRow(QWidget):
             ("Encoding", self.encoding),
             ("Input units", self.units[Role.INPUT]),
             ("Output units", self.units[Role.TARGET]),
-            ("“-” (no target) is", self.no_target),
+            ("“No target” is", self.no_target),
         ]:
             control.setAccessibleName(words)
             self._labels[control] = plain_label(words)
@@ -80,10 +80,11 @@ class OptionsRow(QWidget):
             for one in (source.table.columns if source.table else ())
             if one.padding is not None
         }
+        offered = source.table.options if source.table else Options._fields
         shown: dict[QWidget, bool] = {
             self.sheet: len(source.sheets) > 1,
-            self.header: source.suffix not in (".ex", ".pat"),
-            self.encoding: source.suffix not in ("", ".xlsx", ".xlsm"),
+            self.header: "header" in offered,
+            self.encoding: "encoding" in offered,
             self.no_target: source.has_gaps,
         }
         for role, box in self.units.items():

@@ -11,9 +11,9 @@ from forgetlab.window.importing.sources import ImportSource, describe_spans, par
 from forgetlab.window.panels.editors import ChoiceEditor
 from forgetlab.window.widgets.basic import ROOT, Index, Note, column
 from forgetlab.window.widgets.text import plain_label, tooltip
-from forgetlab_engine.patterns.coding import CODINGS
+from forgetlab_engine.patterns.coding import CODINGS, WHOLE
 from forgetlab_engine.readers import Role
-from forgetlab_engine.readers.table import LAYERS
+from forgetlab_engine.readers.table import AS_NUMBERS, LAYERS, NUMBERS
 
 _Item = Qt.ItemDataRole
 _MOST_SIZED = 40
@@ -74,8 +74,8 @@ class Preview(QWidget):
         self.list_name.setCompleter(None)  # type: ignore[arg-type]
         self.list_name.setToolTip(tooltip("Type any name. “unseen” is scored but never taught."))
         self.roles = {role: QPushButton(words) for role, words in ROLE_WORDS.items()}
-        self.coding = ChoiceEditor({name: coding.label for name, coding in CODINGS.items()})
-        self.coding.setPlaceholderText("Numbers")
+        labels = {name: coding.label for name, coding in CODINGS.items()}
+        self.coding = ChoiceEditor(AS_NUMBERS | labels | {WHOLE: "Whole words or classes"})
         self.coding.setAccessibleName("Coding")
         self.coding.committed.connect(lambda name: self.coding_given.emit(self._spans()[0], name))
         self._is_selecting = False
@@ -110,6 +110,11 @@ class Preview(QWidget):
         model.headerDataChanged.emit(Qt.Orientation.Vertical, 0, model.rowCount() - 1)
         self.grid.updateGeometries()
         self.grid.viewport().update()
+
+    def show_problem(self, problem: str) -> None:
+        self._show_controls()
+        self.hint.set_tone("alert")
+        self.hint.setText(problem)
 
     def _lay_out(self) -> None:
         em, line = self.fontMetrics().height(), QHBoxLayout()
@@ -168,8 +173,9 @@ class Preview(QWidget):
             takes_many = role in (Role.INPUT, Role.TARGET, Role.IGNORE)
             button.setEnabled(bool(columns) and (takes_many or sum(map(len, columns)) == 1))
         first = source.table.columns[columns[0][0]] if source.table and columns else None
-        self.coding.setEnabled(first is not None and first.width == 1)
-        self.coding.show_value(first.coding if first and first.numbers is None else None)
+        self.coding.setEnabled(first is not None and first.can_be_coded)
+        is_plain = not first or (first.numbers is not None and first.coding not in AS_NUMBERS)
+        self.coding.show_value(first.coding if first and not is_plain else NUMBERS)
         self.list_name.setEnabled(bool(rows))
         names = {source.list_of(row) for span in rows for row in (span[0], span[-1])}
         self.list_name.setEditText(names.pop() if len(names) == 1 else "")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,17 +29,21 @@ class Options(NamedTuple):
 
 
 class Read(NamedTuple):
-    """`has_gaps` is whether a Lens file says 'no target' anywhere."""
+    """`has_gaps` is whether the file may say 'no target' anywhere."""
 
-    table: SourceTable
+    choice: Choice
     has_gaps: bool
 
 
 @dataclass(eq=False)
 class ImportSource:
-    """`lists` holds the rows' lists once the user names any. `units` widens sparse layers."""
+    """`lists` holds the rows' lists once the user names any. `units` widens sparse layers.
+
+    `partner` is a file that holds the targets.
+    """
 
     given: Path | str
+    partner: Path | None = None
     options: Options = field(default_factory=Options)
     table: SourceTable | None = None
     problem: str = ""
@@ -52,29 +57,24 @@ class ImportSource:
     def name(self) -> str:
         return self.given.name if isinstance(self.given, Path) else PASTED
 
-    @property
-    def suffix(self) -> str:
-        return self.given.suffix.lower() if isinstance(self.given, Path) else ""
-
     def read(self, should_stop: Stop) -> Read:
         sheet, header, encoding = self.options
+        read = partial(readers.read_file, header=header, encoding=encoding, should_stop=should_stop)
         if isinstance(self.given, str):
             table = readers.read_text(self.given, PASTED, header=header, should_stop=should_stop)
         else:
-            table = readers.read_file(
-                self.given, sheet=sheet, header=header, encoding=encoding, should_stop=should_stop
-            )
-        tensors = (one.numbers for one in table.columns if self.suffix == ".ex")
-        return Read(table, any(one is not None and np.isnan(one).any() for one in tensors))
+            table = read(self.given, sheet=sheet)
+        if self.partner:
+            table = readers.paired(table, read(self.partner))
+        targets = (one.numbers for one in table.columns if one.stated and one.role == Role.TARGET)
+        says_none = any(one is not None and np.isnan(one).any() for one in targets)
+        has_gaps = table.negative_may_be_gap or (says_none and "header" not in table.options)
+        return Read(readers.proposed(table), has_gaps)
 
     def take(self, read: Read) -> None:
-        self.table, self.has_gaps = read
-        self.roles, self.sheets, self.lists, self.units = (
-            read.table.roles,
-            read.table.sheets,
-            None,
-            {},
-        )
+        choice, self.has_gaps = read
+        self.table, self.roles, self.units = choice.table, tuple(choice.roles), {}
+        self.sheets, self.lists = choice.table.sheets, tuple(choice.lists or ()) or None
 
     def list_of(self, row: int) -> str:
         return self.lists[row] if self.lists else self._own_lists([row])[0]
@@ -99,7 +99,7 @@ class ImportSource:
     def give_coding(self, columns: Sequence[range], coding: str) -> None:
         assert self.table is not None
         coded = tuple(
-            one.coded(coding) if one.width == 1 and any(at in span for span in columns) else one
+            one.coded(coding) if one.can_be_coded and any(at in span for span in columns) else one
             for at, one in enumerate(self.table.columns)
         )
         self.table = replace(self.table, columns=coded)

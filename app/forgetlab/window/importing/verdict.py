@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QListWidget,
     QProgressBar,
+    QSpinBox,
     QTextBrowser,
     QWidget,
 )
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
 from forgetlab.window.panels.editors import SwitchEditor
 from forgetlab.window.widgets.basic import IconButton, Note, heading, tone_color
 from forgetlab.window.widgets.jobs import Job
+from forgetlab_engine import limits
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.import_proposal import Proposal, Stop, Wishes, propose
@@ -25,6 +27,7 @@ from forgetlab_engine.readers import Choice, PatternFileError
 from forgetlab_engine.wording import counted
 
 _PAUSE_MS = 150
+_CELL = '<td style="padding: 0 24px 0 3px">{}</td>'
 _Button = QDialogButtonBox.StandardButton
 
 Choices = Callable[[Stop], Sequence[Choice]]
@@ -57,6 +60,9 @@ class ImportSummary(QWidget):
         self.later = IconButton("arrow-down", "Teach this list later")
         self.rescale = SwitchEditor()
         self.rescale.setText("Rescale the targets to run from 0 to 1")
+        self.tasks = QSpinBox(prefix="Classes dealt into ", suffix=" tasks", keyboardTracking=False)
+        self.tasks.setSpecialValueText("Classes not dealt into tasks")
+        self.tasks.setAccessibleName("Tasks that the classes are dealt into")
         self.progress = QProgressBar(maximum=0)
         self.buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
         self.go = self.buttons.button(_Button.Ok)
@@ -67,6 +73,7 @@ class ImportSummary(QWidget):
         self.later.clicked.connect(lambda: self._move(1))
         self.lists.currentRowChanged.connect(self._show_arrows)
         self.rescale.committed.connect(lambda on: self.wish(self._wishes._replace(rescale=on)))
+        self.tasks.valueChanged.connect(lambda count: self.wish(self._wishes._replace(tasks=count)))
         self.buttons.accepted.connect(self._confirm)
         self.buttons.rejected.connect(self.cancelled)
 
@@ -96,6 +103,8 @@ class ImportSummary(QWidget):
         self._show_nothing("Not ready yet")
         if not isinstance(error, ForgetlabError):
             raise error
+        if isinstance(error, PatternFileError) and any("rescale" in one for one in error.examples):
+            self.rescale.show()
         self._remark([error.problem if isinstance(error, PatternFileError) else str(error)])
 
     def stop(self) -> None:
@@ -109,17 +118,19 @@ class ImportSummary(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.addLayout(heading("Lists, as taught", self.earlier, self.later), 0, 0)
-        grid.addWidget(self.counts, 0, 1, 1, 2)
+        grid.addWidget(self.counts, 0, 1)
         grid.addWidget(self.lists, 1, 0)
         grid.addWidget(self.remarks, 1, 1, 1, 2)
-        grid.addWidget(self.progress, 2, 0)
+        grid.addWidget(self.tasks, 2, 0)
         grid.addWidget(self.rescale, 2, 1)
         grid.addWidget(self.buttons, 2, 2)
+        grid.addWidget(self.progress, 0, 2)
         grid.setColumnStretch(1, 1)
         self.lists.setFixedWidth(13 * em)
-        self.progress.setFixedWidth(13 * em)
+        self.progress.setFixedWidth(10 * em)
         self.rescale.hide()
-        self.setFixedHeight(13 * em)
+        self.tasks.hide()
+        self.setFixedHeight(16 * em)
 
     def _start(self) -> None:
         assert self._choices
@@ -162,21 +173,35 @@ class ImportSummary(QWidget):
             self.lists.addItem(f"Unseen: only scored ({unseen:,})")
         self.lists.setCurrentRow(current)
         fitted = proposal.fitted
+        self.tasks.blockSignals(True)
+        self.tasks.setMaximum(min(proposal.classes, limits.MAX_LISTS))
+        self.tasks.setValue(proposal.tasks)
+        self.tasks.blockSignals(False)
+        self.tasks.setVisible(proposal.classes > 1)
         self.rescale.setVisible(fitted is None or self._wishes.rescale)
         self.go.setEnabled(fitted is not None)
-        self._remark(proposal.warnings, proposal.notes, fitted.changes if fitted else ())
+        changes = fitted.changes if fitted else ()
+        self._remark(proposal.warnings, proposal.sample, proposal.notes, changes)
         if self._is_wanted:
             self._confirm()
 
     def _remark(
-        self, alerts: Sequence[str], notes: Sequence[str] = (), changes: Sequence[str] = ()
+        self,
+        alerts: Sequence[str],
+        sample: Sequence[Sequence[str]] = (),
+        notes: Sequence[str] = (),
+        changes: Sequence[str] = (),
     ) -> None:
         color = tone_color(self.palette(), "alert").name()
         lines = [f'<b style="color: {color}">{escape(text)}</b>' for text in alerts]
+        if sample:
+            head, *rows = ("".join(_CELL.format(escape(cell)) for cell in row) for row in sample)
+            body = "".join(f"<tr>{row}</tr>" for row in rows)
+            lines.append(f'<table><tr style="font-weight: bold">{head}</tr>{body}</table>')
         lines += map(escape, notes)
         if changes:
             lines.append(f"<b>The experiment changes to suit them.</b> {escape(' '.join(changes))}")
-        self.remarks.setHtml("".join(f'<p style="margin: 3px">{line}</p>' for line in lines))
+        self.remarks.setHtml("".join(f'<div style="margin: 3px">{line}</div>' for line in lines))
 
     def _show_arrows(self) -> None:
         row = self.lists.currentRow()
