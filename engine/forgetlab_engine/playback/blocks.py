@@ -11,6 +11,7 @@ from forgetlab_engine.simulation import Simulation
 _GAP = 0.03
 _MOST_BLOCKS = 10
 _MOST_ROWS = 250
+_LONGEST_NAME = 14
 
 
 class ItemBlock(NamedTuple):
@@ -25,6 +26,8 @@ class ItemBlock(NamedTuple):
     rows: Indices
     top: float
     bottom: float
+    names: tuple[str, ...]
+    """Of the rows, if the items are words. Names such as “old 3” say no more than the block's."""
 
     def centres(self) -> Floats:
         edges = np.linspace(self.top, self.bottom, len(self.rows) + 1)
@@ -36,7 +39,7 @@ def item_blocks(run: Simulation, items: Indices) -> list[ItemBlock]:
     patterns = run.patterns
     by_group = len(run.setup.patterns.shape().lists) == 1
     of_lists = {
-        int(patterns.lists[track.items[0]]): track.role
+        int(patterns.lists[track.items[0]]): (track.label, track.role)
         for track in run.plan.tracks
         if track.role in ("old", "new") and not by_group
     }
@@ -52,8 +55,7 @@ def item_blocks(run: Simulation, items: Indices) -> list[ItemBlock]:
             return "unseen", "muted" if number > 3 else "unseen"
         if group != UNGROUPED:
             return patterns.group_names[group], f"group{group}"
-        name = patterns.list_names[number]
-        return name, of_lists.get(number, f"list{number}")
+        return of_lists.get(number, (patterns.list_names[number], f"list{number}"))
 
     rows: dict[tuple[int, int], list[int]] = {}
     for row, item in enumerate(items):
@@ -72,6 +74,11 @@ def item_blocks(run: Simulation, items: Indices) -> list[ItemBlock]:
             members[spread_sample(len(members), _MOST_ROWS)],
             bottom - height,
             bottom,
+            tuple(
+                patterns.names[item][:_LONGEST_NAME]
+                for item in items[members[:_MOST_ROWS]]
+                if patterns.input_slots
+            ),
         )
         for (name, members), height, bottom in zip(named.items(), heights, bottoms, strict=True)
     ]

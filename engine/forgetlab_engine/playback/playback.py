@@ -12,7 +12,7 @@ from forgetlab_engine.arrays import Floats, State
 from forgetlab_engine.errors import DivergenceError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.patterns import PatternSet
-from forgetlab_engine.playback.time_axis import TimeAxis
+from forgetlab_engine.playback.time_axis import Length, TimeAxis
 from forgetlab_engine.playback.watched_run import WatchedRun
 from forgetlab_engine.simulation import START, Moment, RunState, Simulation
 from forgetlab_engine.simulation.setup import check_memory
@@ -66,7 +66,7 @@ class Playback:
             )
             for variant, given in zip(variants, patterns or [None] * len(variants), strict=True)
         ]
-        self.axis = TimeAxis([watched.schedule for watched in self.runs])
+        self.axis = TimeAxis([watched.schedule for watched in self.runs], _lengths(self.runs))
         columns = min(round(self.axis.length * _COLUMNS_PER_PHASE), _MOST_COLUMNS)
         self.column_xs = np.linspace(
             0, self.axis.length, columns // (8 if size > _LARGE_BYTES else 1) + 1
@@ -135,27 +135,31 @@ class Playback:
             )
             for watched in self.runs
         ]
-        return Paused(
-            self.run_number, self.moment, self.column_xs[: self.recorded].copy(), conditions
-        )
+        return Paused(self.run_number, self.moment, self._saved_xs()[: self.recorded], conditions)
 
     @classmethod
     def resumed(
         cls, experiment: Experiment, paused: Paused, should_stop: Callable[[], bool] = lambda: False
     ) -> "Playback":
-        """Where it was paused, without running anything."""
+        """Where it was paused, from the saved state."""
         run, moment, saved_xs, conditions = paused
         self = cls(experiment, run, should_stop, [one.patterns for one in conditions])
         # Another version may have spaced its columns differently.
-        past = self.column_xs[self.column_xs <= saved_xs[-1] + 1e-9]
-        self.recorded = max(len(past), bisect_right(self.column_moments, moment))
-        nearest = abs(self.column_xs[: self.recorded, None] - saved_xs).argmin(axis=1)
+        xs = self._saved_xs()
+        past = int((xs <= saved_xs[-1] + 1e-9).sum())
+        self.recorded = max(past, bisect_right(self.column_moments, moment))
+        nearest = abs(xs[: self.recorded, None] - saved_xs).argmin(axis=1)
         for watched, saved in zip(self.runs, conditions, strict=True):
             watched.resume(moment, saved.state)
-            for name, rows in watched.history.items():
-                rows[: self.recorded] = saved.history[name][nearest]
+            for name, rows in saved.history.items():
+                watched.history[name][: self.recorded] = rows[nearest]
         self.go_to(moment)
         return self
+
+    def _saved_xs(self) -> Floats:
+        """The columns' places on an axis that does not depend on how the run goes."""
+        capped = TimeAxis([watched.schedule for watched in self.runs])
+        return np.array([capped.x_of(moment) for moment in self.column_moments])
 
     def _move_runs(self, moment: Moment) -> None:
         for watched in self.runs:
@@ -172,3 +176,17 @@ class Playback:
             for name, value in watched.observe().items():
                 watched.history[name][self.recorded] = value
         self.recorded += 1
+
+
+def _lengths(runs: Sequence[WatchedRun]) -> dict[str, Length]:
+    """Of the phases whose length is known in every condition that has them."""
+    found: dict[str, list[Length | None]] = {}
+    for watched in runs:
+        lengths = watched.scout()
+        for phase in watched.run.phases:
+            found.setdefault(phase.name, []).append(lengths.get(phase.name))
+    return {
+        name: Length(max(one.steps for one in known), min(one.half_lost for one in known))
+        for name, every in found.items()
+        if len(known := [one for one in every if one]) == len(every)
+    }

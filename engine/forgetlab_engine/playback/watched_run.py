@@ -2,22 +2,35 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from forgetlab_engine.arrays import Floats, Indices, State, spread_sample
+from forgetlab_engine.errors import DivergenceError
 from forgetlab_engine.experiment import Variant
 from forgetlab_engine.measures.overlap import mean_overlap, mean_similarity
+from forgetlab_engine.measures.scoring import CURVE_KINDS
+from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.playback.blocks import ItemBlock, item_blocks
-from forgetlab_engine.playback.time_axis import TimeAxis, segment_keys
+from forgetlab_engine.playback.time_axis import Length, TimeAxis, segment_keys
+from forgetlab_engine.protocols import Phase
 from forgetlab_engine.simulation import START, Moment, RunState, Simulation
+from forgetlab_engine.simulation.segments import curve_steps
 
 _MOST_ITEMS_RECORDED = 20_000
 _MOST_ITEMS_FOLLOWED = 1000
 _MOST_CODES_COMPARED = 250
 _MOST_CHECKPOINTS = 48
 _CHECKPOINT_BYTES = 150e6
+# Each is about 10 ms of work.
+_CALLS_TO_SCOUT = 30
+_NOTABLE_LOSS = 0.3
+
+# The bits of an item's `standing`.
+UNTAUGHT, CORRECT, BEING_TAUGHT = 1, 2, 4
 
 
 class WatchedRun:
@@ -30,6 +43,7 @@ class WatchedRun:
         keys = segment_keys(run.segments, run.setup.interventions)
         self.schedule = dict(zip(keys, run.segments, strict=True))
         self.history: State = {}
+        self._by_hand = [phase for phase in run.phases if phase.by_hand]
         self._recorded = run.plan.order[spread_sample(len(run.plan.order), _MOST_ITEMS_RECORDED)]
         self._followed_columns = spread_sample(len(self._recorded), _MOST_ITEMS_FOLLOWED)
         self._checkpoints: dict[Moment, RunState] = {START: run.snapshot()}
@@ -52,6 +66,45 @@ class WatchedRun:
     @cached_property
     def blocks(self) -> list[ItemBlock]:
         return item_blocks(self.run, self.followed)
+
+    def scout(self) -> dict[str, Length]:
+        """How many steps each phase takes, for those whose length is set or is soon found out."""
+        run, lengths = self.run, {}
+        most = _CALLS_TO_SCOUT * run.model.updates_per_call * (not run.model.is_slow)
+        open_ended = [
+            number
+            for number, (phase, *_) in enumerate(run.segments)
+            if phase and phase.criterion is not None and not phase.even_steps
+        ]
+        with suppress(DivergenceError):
+            while open_ended and run.state.segment <= open_ended[-1] and run.state.updates < most:
+                segment, step, _ = run.moment
+                run.run_until(Moment(segment, step + 1 + step // 2))
+        for phase in run.phases:
+            progress = run.state.progress.get(phase.name)
+            if phase.criterion is None or phase.even_steps:
+                lengths[phase.name] = Length(phase.most_steps)
+            elif progress and progress.done:
+                lengths[phase.name] = Length(progress.epochs, self._half_lost(phase))
+        run.restore(self._checkpoints[START])
+        return lengths
+
+    def _half_lost(self, phase: Phase) -> float:
+        accuracy = self.run.state.curves[phase.name][:, CURVE_KINDS.index("accuracy")]
+        losses = np.nan_to_num(accuracy[0] - accuracy).max(axis=1)
+        steps = curve_steps(phase, self.run.setup.curve_points)
+        return steps[(losses >= losses[-1] / 2).argmax()] if losses[-1] > _NOTABLE_LOSS else np.inf
+
+    def standing(self) -> NDArray[np.int8]:
+        """Of every item, now. Held-out items count as taught, as they never will be."""
+        run = self.run
+        taught = run.patterns.mask(run.memory.seen) | (run.patterns.lists == HELD_OUT)
+        for phase in self._by_hand:
+            taught[phase.items] |= phase.name in run.state.progress
+        standing = np.asarray(UNTAUGHT * ~taught + CORRECT * run.scores().correct, np.int8)
+        if run.state.entered and (phase := run.segments[run.state.segment].phase):
+            standing[phase.new_items(run.state.progress[phase.name].bouts)] |= BEING_TAUGHT
+        return standing
 
     def join(self, axis: TimeAxis, columns: int) -> None:
         keys: list[Hashable] = [stretch.key for stretch in axis.stretches]
@@ -97,6 +150,7 @@ class WatchedRun:
         run = self.run
         return {
             "errors": run.scores().error[self._recorded].astype(np.float32),
+            "standing": self.standing()[self.followed],
             "means": run.track_means(),
             "overlap": np.array(self.code_overlap()),
         }
