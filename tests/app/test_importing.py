@@ -103,6 +103,41 @@ def test_errors_are_inline_and_mended_in_the_dialog(qtbot, open_window, tmp_path
     assert not messages(window)
 
 
+def test_pasted_pairs_need_no_clicks(qtbot, open_window):
+    window = open_window(**BRIEF)
+    QApplication.clipboard().setText("owl\thibou\ncow\tvache\n\nowl\tEule\ncow\tKuh\n")
+    window.importer.paste_action.trigger()
+    assert "hibou" in remarks(qtbot, window)
+    patterns = confirm(qtbot, window)
+    assert (patterns.names[:2], patterns.lists.tolist()) == (("owl", "cow"), [0, 0, 1, 1])
+
+
+def test_dropped_pictures_and_labels_pair_up_as_tasks(qtbot, open_window, tmp_path):
+    window, classes = open_window(**BRIEF), np.arange(60) % 6
+    np.save(tmp_path / "x_train.npy", np.random.default_rng(0).random((60, 4, 4)))
+    np.save(tmp_path / "y_train.npy", classes)
+    drop(window, tmp_path / "y_train.npy")
+    dialog = ready(qtbot, window)
+    dialog.add_files([tmp_path / "x_train.npy"])
+    assert (dialog.tabs.count(), ready(qtbot, window).verdict.tasks.value()) == (1, 2)
+    dialog.grab()
+    dialog.verdict.tasks.stepUp()
+    assert (confirm(qtbot, window).lists == classes // 2).all()
+
+
+def test_a_class_can_be_made_a_number_and_a_word_cannot(qtbot, open_window, tmp_path):
+    window = open_window(**BRIEF)
+    drop(window, written(tmp_path, "a.csv", "in_w,out_1\np,1\nq,2\nr,3\n"))
+    dialog = ready(qtbot, window)
+    assert "3 output units" in dialog.verdict.counts.text()
+    for column in "2", "1":
+        retype(qtbot, dialog.preview.columns, column)
+        choose(dialog.preview.coding, "numbers")
+    assert "'p' cannot be read as numbers" in dialog.preview.hint.text()
+    ready(qtbot, window).verdict.rescale.click()
+    assert confirm(qtbot, window).targets.ravel().tolist() == [0, 0.5, 1]
+
+
 def test_cancelling_while_reading_changes_nothing(qtbot, open_window, tmp_path):
     window = open_window(**BRIEF)
     window.importer.take_files([written(tmp_path, "a.csv", "in_1,out_1\n" + "1,0\n" * 500_000)])

@@ -1,6 +1,7 @@
 import csv
 import io
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -238,12 +239,13 @@ def test_every_parser_returns_the_values_written(values, gap):
         ("t.ex", gap.join(f"i: {s} T: {row[-1]} ;" for s, row in zip(sparse, rows, strict=True))),
         ("t.tsv", "\n".join(map("\t".join, [header, *(["_D:", *row] for row in rows)]))),
     ]:
-        patterns = load(text, source, width)
+        table = replace(read_text(text, source), negative_may_be_gap=False)
+        patterns = assemble([choose(table, width)]).patterns
         assert np.array_equal(np.hstack([patterns.inputs, patterns.targets]), values)
 
 
 @pytest.mark.parametrize("source", ["t.csv", "t.ex", "t.pat"])
-@given(st.lists(st.sampled_from([*'\n\t ,;"{}()[]*-.01a', "I:", "t:", "in_1", "_H:", "1e99"])))
+@given(st.lists(st.sampled_from([*'\n\t ,;"{}()[]*-.01a', "#", "I:", "t:", "in_1", "_H:", "1e99"])))
 def test_any_text_gives_patterns_or_a_message(source, pieces):
     try:
         assert np.isfinite(load("".join(pieces), source, 1).inputs).all()

@@ -69,7 +69,9 @@ def test_a_condition_runs_as_its_files_would_alone(load):
 def test_each_file_is_read_once(load, monkeypatch, tmp_path):
     read, reader = [], readers.read_file
     monkeypatch.setattr(
-        readers, "read_file", lambda path, **how: read.append(path.stem) or reader(path, **how)
+        readers.requests,
+        "read_file",
+        lambda path, **how: read.append(path.stem) or reader(path, **how),
     )
     experiment = load(DESIGNS["conditions"] + "[sweep]\nmodel.momentum = [0.1, 0.5]")
     assert sorted(read) == sorted(LISTS)

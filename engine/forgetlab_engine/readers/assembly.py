@@ -122,9 +122,9 @@ def _settle_gaps(
     layer: CodedLayer, choices: Sequence[Choice], role: Role, value: float | None, reading: Reading
 ) -> None:
     """Every output unit is trained on every pattern, so 'no target' cannot be honoured."""
-    gaps = np.isnan(layer.values)
-    if not gaps.any():
+    if not np.isnan(layer.values.max()):
         return
+    gaps = np.isnan(layer.values)
     if value is not None:
         layer.values[gaps] = value
         reading.note(f"{counted(int(gaps.sum()), 'unit')} with no target will learn {value:g}.")

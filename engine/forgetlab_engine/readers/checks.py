@@ -1,6 +1,6 @@
 """Things in a pattern set that no network could learn."""
 
-from hashlib import blake2b
+from zlib import crc32
 
 from forgetlab_engine.patterns.pattern_set import HELD_OUT, PatternSet
 from forgetlab_engine.readers.bounds import listed, quoted
@@ -8,12 +8,15 @@ from forgetlab_engine.readers.bounds import listed, quoted
 
 def find_conflicts(patterns: PatternSet) -> list[list[int]]:
     """Items of one taught list that share an input, but not a target."""
-    by_input: dict[tuple[int, bytes], list[int]] = {}
+    by_sum: dict[tuple[int, int], list[int]] = {}
     for item, number in enumerate(patterns.lists.tolist()):
         if number != HELD_OUT:
             # Adding zero makes -0 and 0 the same bytes.
-            digest = blake2b((patterns.inputs[item] + 0.0).tobytes(), digest_size=16).digest()
-            by_input.setdefault((number, digest), []).append(item)
+            by_sum.setdefault((number, crc32(patterns.inputs[item] + 0.0)), []).append(item)  # type: ignore[arg-type]
+    by_input: dict[tuple[int, bytes], list[int]] = {}
+    for (number, _), items in by_sum.items():
+        for item in items if len(items) > 1 else ():
+            by_input.setdefault((number, (patterns.inputs[item] + 0.0).tobytes()), []).append(item)
     targets = patterns.targets
     return [
         items

@@ -57,7 +57,9 @@ def array_column(given: Any, role: Role, reading: Reading) -> Column:
         if np.iscomplexobj(given):
             raise TypeError
         with np.errstate(over="ignore", invalid="ignore"):
-            values = np.asarray(given, np.float32)
+            # Pixels stay bytes until they are assembled, which saves a large copy.
+            is_bytes = isinstance(given, np.ndarray) and given.dtype == np.uint8
+            values = given if is_bytes else np.asarray(given, np.float32)
     except (TypeError, ValueError):
         raise reading.error(
             f"the {_plural(role)} must be numbers, in rows of equal length."
@@ -67,7 +69,7 @@ def array_column(given: Any, role: Role, reading: Reading) -> Column:
             f"the {_plural(role)} need a row for each pattern, not shape {values.shape}."
         )
     numbers = values.reshape(len(values), -1)
-    if not (is_whole := np.isfinite(numbers).all(axis=1)).all():
+    if not is_bytes and not (is_whole := np.isfinite(numbers).all(axis=1)).all():
         problem = f"one of the {_plural(role)} is missing or infinite. Put a number there."
         raise reading.error(problem, f"row {is_whole.argmin() + 1}")
     sides = values.shape[1:] if values.ndim < 4 else [side for side in values.shape[1:] if side > 1]

@@ -62,7 +62,7 @@ def _classes(column: Column) -> np.ndarray | None:
     if column.numbers is None or column.width > 1 or column.problem:
         return None
     values, counts = np.unique(column.numbers, return_counts=True)
-    is_whole = (values == values.round()).all() and values[0] >= 0
+    is_whole = not (values % 1).any() and values[0] >= 0
     is_dense = values[-1] < max(10, 2 * len(values))
     return counts if is_whole and is_dense and 1 < len(values) <= _MOST_CLASSES else None
 

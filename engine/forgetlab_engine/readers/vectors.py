@@ -32,7 +32,7 @@ def are_vectors(cells: Collection[str]) -> bool:
     vectors = [
         cell for cell in cells if _VECTOR.fullmatch(cell) and not _ONE_NUMBER.fullmatch(cell)
     ]
-    return 2 * sum(not re.fullmatch(NUMBER, cell) for cell in vectors) > len(cells)
+    return 2 * sum(not re.fullmatch(NUMBER, cell) for cell in vectors) >= len(cells)
 
 
 def units_in(cell: str, *, as_bits: bool) -> Floats | None:
@@ -47,7 +47,7 @@ def units_in(cell: str, *, as_bits: bool) -> Floats | None:
 
 def stacked(cells: Sequence[str], *, as_bits: bool) -> Floats | int:
     """The cells' units or, if one has none or not as many as the first, its place."""
-    rows = []
+    rows: list[Floats] = []
     for place, cell in enumerate(cells):
         units = units_in(cell, as_bits=as_bits)
         if units is None or (rows and len(units) != len(rows[0])):

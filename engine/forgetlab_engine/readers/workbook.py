@@ -102,7 +102,8 @@ def _rows(sheet: CalamineSheet, legacy: bool) -> Iterator[Row]:
     for (top, column), (bottom, _) in [] if legacy else sheet.merged_cell_ranges:
         merged.setdefault(top, []).append((column - left, bottom))
     held: dict[int, tuple[int, str]] = {}
-    for row, values in enumerate(sheet.iter_rows(preserve_errors=not legacy)):
+    rows: Iterator[Any] = sheet.iter_rows(preserve_errors=not legacy)
+    for row, values in enumerate(rows):
         cells = list(map(_text, values))
         held = {n: one for n, one in held.items() if one[0] >= row}
         held |= {n: (end, cells[n]) for n, end in merged.get(row, ()) if 0 <= n < len(cells)}

@@ -31,6 +31,12 @@ def ask_pattern_files(parent: QWidget) -> list[Path]:
     return dialogs.ask_files_to_open(parent, "Import patterns", _KINDS)
 
 
+def _place(path: Path) -> tuple[bool, str]:
+    """A file manager's order is arbitrary. So list2 goes before list10, and tests go last."""
+    is_test = re.match(r"(?:t10k|test)\b", path.name, re.IGNORECASE)
+    return bool(is_test), re.sub(r"\d+", lambda n: n[0].zfill(9), path.name)
+
+
 class ImportDialog(TableDialog):
     def __init__(self, window: QWidget, experiment: Experiment, condition: str = "") -> None:
         super().__init__(window, "Import patterns")
@@ -71,11 +77,10 @@ class ImportDialog(TableDialog):
         return self.sources[self.tabs.currentIndex()]
 
     def add_files(self, paths: Sequence[Path]) -> None:
-        """By name, with list2 before list10, as a file manager's order is arbitrary."""
         known = {source.given: source for source in self.sources}
         taken = [source.partner for source in self.sources]
         pairs = partners([*(path for path in known if isinstance(path, Path)), *paths])
-        for path in sorted(paths, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(9), p.name)):
+        for path in sorted(paths, key=_place):
             if path not in (*known, *taken, *pairs.values()):
                 self.add(ImportSource(path, pairs.get(path)))
         for source in list(self.sources):

@@ -1,9 +1,12 @@
 """One source as it was read, with the controls that say what its columns and rows are."""
 
+import math
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, Qt, Signal
+from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
 from forgetlab.window.importing.grid import ROLE_WORDS, TINTS, Grid
@@ -12,13 +15,23 @@ from forgetlab.window.panels.editors import ChoiceEditor
 from forgetlab.window.widgets.basic import ROOT, Index, Note, column
 from forgetlab.window.widgets.text import plain_label, tooltip
 from forgetlab_engine.patterns.coding import CODINGS, WHOLE
-from forgetlab_engine.readers import Role
+from forgetlab_engine.readers import Column, Role
 from forgetlab_engine.readers.table import AS_NUMBERS, LAYERS, NUMBERS
 
 _Item = Qt.ItemDataRole
 _MOST_SIZED = 40
 _HINT = "Select columns or rows, or type a range such as 2-9."
-_GUESS = "The split into inputs and targets is a guess, so check it."
+_GUESS = "Inputs and targets are a guess."
+
+
+def _picture(column: Column, row: int) -> QIcon | None:
+    if column.numbers is None or not column.shape or math.prod(column.shape) != column.width:
+        return None
+    values, (down, across) = np.nan_to_num(column.numbers[row].astype(float)), column.shape
+    ink = (values - values.min()) / (np.ptp(values) or 1)
+    grey = (255 * (1 - ink)).astype(np.uint8).tobytes()
+    image = QImage(grey, across, down, across, QImage.Format.Format_Grayscale8)
+    return QIcon(QPixmap.fromImage(image.scaled(56, 56, Qt.AspectRatioMode.KeepAspectRatio)))
 
 
 class _PreviewModel(QAbstractTableModel):
@@ -53,6 +66,8 @@ class _PreviewModel(QAbstractTableModel):
     def data(self, index: Index, role: int = _Item.DisplayRole) -> Any:
         if role == _Item.DisplayRole and self.source.table:
             return self.source.table.columns[index.column()].cell(index.row())
+        if role == _Item.DecorationRole and self.source.table:
+            return _picture(self.source.table.columns[index.column()], index.row())
         if role == _Item.BackgroundRole and self.source.table:
             return TINTS.get(self.source.roles[index.column()])
         return None

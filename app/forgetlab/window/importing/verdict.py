@@ -60,7 +60,8 @@ class ImportSummary(QWidget):
         self.later = IconButton("arrow-down", "Teach this list later")
         self.rescale = SwitchEditor()
         self.rescale.setText("Rescale the targets to run from 0 to 1")
-        self.tasks = QSpinBox(prefix="Classes dealt into ", suffix=" tasks", keyboardTracking=False)
+        self.tasks = QSpinBox(prefix="Classes dealt into ", suffix=" tasks")
+        self.tasks.setKeyboardTracking(False)
         self.tasks.setSpecialValueText("Classes not dealt into tasks")
         self.tasks.setAccessibleName("Tasks that the classes are dealt into")
         self.progress = QProgressBar(maximum=0)
@@ -170,7 +171,7 @@ class ImportSummary(QWidget):
         for number, name in enumerate(patterns.list_names):
             self.lists.addItem(f"{number + 1}. {name} ({len(patterns.in_list(number)):,})")
         if unseen := np.count_nonzero(patterns.lists == HELD_OUT):
-            self.lists.addItem(f"Unseen: only scored ({unseen:,})")
+            self.lists.addItem(f"Only scored ({unseen:,})")
         self.lists.setCurrentRow(current)
         fitted = proposal.fitted
         self.tasks.blockSignals(True)
