@@ -10,7 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.readers import assemble, choose, read_file
+
+FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 
 def write_table(path, rows):
@@ -43,6 +46,10 @@ def main():
             size = path.stat().st_size / 1e6
             print(f"{rows:,} rows, {size:.0f} MB: {times[-1]:.2f} s; wait {longest * 1e3:.0f} ms")
     print(f"Ten times the rows cost {times[1] / times[0]:.1f} times as much.")
+    if FASHION.exists():
+        start = time.thread_time()
+        OwnPatterns.parse({"files": sorted(FASHION.iterdir()), "tasks": 2})
+        print(f"Fashion-MNIST: {time.thread_time() - start:.2f} s")
 
 
 if __name__ == "__main__":

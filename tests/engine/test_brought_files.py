@@ -15,7 +15,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as drawn
 
@@ -174,6 +174,44 @@ def test_two_pasted_lists_of_pairs(form):
     patterns = pasted(form.format(*sum(PAIRS, ())))
     assert list(zip(patterns.names, patterns.answers(patterns.targets), strict=True)) == PAIRS
     assert patterns.lists.tolist() == [0, 0, 1, 1]
+
+
+CELLS = [
+    "",
+    "",
+    "ox",
+    "Ox",
+    "elk",
+    "0",
+    "1",
+    "2",
+    "01",
+    "[0 1]",
+    "# ",
+    "List 1",
+    "in_1",
+    "set",
+    "-",
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.lists(st.sampled_from(CELLS), max_size=5), max_size=8), st.sampled_from(",\t "))
+def test_any_table_gives_patterns_or_a_message(rows, gap):
+    text = "\n".join(map(gap.join, rows))
+    for choose in readers.proposed, readers.choose, lambda table: readers.choose(table, 2, 1):
+        try:
+            patterns = readers.assemble([choose(readers.read_text(text))]).patterns
+        except PatternFileError as error:
+            assert str(error).startswith("Pasted cells")
+        else:
+            assert len(set(patterns.names)) == len(patterns.lists) == len(patterns.inputs)
+            assert np.isfinite(patterns.inputs).all() and len(readers.sample_rows(patterns)) > 1
+
+
+def test_stray_blank_rows_part_no_lists():
+    assert pasted("p,q\n\nr,s\n\nt,u\n\nv,w").lists.tolist() == [0] * 4
+    assert pasted("p,q\n\nr,s\nt,u\n\nv,w\nm,n").lists.tolist() == [0, 0, 0, 1, 1]
 
 
 @given(

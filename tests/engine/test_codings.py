@@ -126,6 +126,6 @@ def test_items_csv_gives_each_answer_also_from_a_saved_result(tmp_path):
     results = forgetlab.run(Experiment.parse({"patterns": patterns, "runs": 2}))
     results.save(tmp_path / "mine.forgetlab")
     forgetlab.open_results(tmp_path / "mine.forgetlab").write(tmp_path / "out")
-    with (tmp_path / "out" / "items.csv").open(encoding="utf-8") as file:
+    with (tmp_path / "out" / "items.csv").open(encoding="utf-8-sig") as file:
         said = {(row["phase"], row["item"]): row["answer"] for row in csv.DictReader(file)}
     assert (said["learn_europe", "France"], said["learn_asia", "Japan"]) == ("Paris", "Tokyo")

@@ -35,7 +35,7 @@ def frames(study, tmp_path_factory):
 
 def written(rows, folder):
     write_csv(Table(["a"] * len(rows[0]), rows), folder / "table.csv")
-    with (folder / "table.csv").open(encoding="utf-8", newline="") as file:
+    with (folder / "table.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))[1:]
 
 

@@ -84,12 +84,12 @@ def with_classes(table: SourceTable, reading: Reading) -> SourceTable:
 
 
 def class_column(table: SourceTable) -> int | None:
-    """The first or last column, if it looks like a class and the others do not."""
+    """The column headed as a class, or the first or last if only it looks like one."""
     free = [n for n, one in enumerate(table.columns) if one.role in LAYERS]
     if len(free) < 3 or any(table.columns[n].stated for n in free):
         return None
-    for n in free[-1], free[0]:
-        if table.columns[n].name.lower() in ("label", "class", "category", "digit", "y"):
+    for n in free:
+        if table.columns[n].name.lower() in ("label", "class", "category", "digit"):
             return n
     for n in free[-1], free[0]:
         column = table.columns[n]
@@ -120,5 +120,6 @@ def _beside_pairs(table: SourceTable, free: list[int]) -> tuple[int, Role] | Non
         return None
     if len(kinds) == 1:
         return label, Role.IGNORE
-    role = Role.SET if len(list(groupby(cells[label]))) == len(kinds) else Role.GROUP
+    runs = [len(list(run)) for _, run in groupby(cells[label])]
+    role = Role.SET if len(runs) == len(kinds) and min(runs) > 1 else Role.GROUP
     return None if role in table.roles or kinds == {"0", "1"} else (label, role)

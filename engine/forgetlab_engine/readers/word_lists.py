@@ -18,7 +18,7 @@ def holds_words(head: list[Row]) -> bool:
 
 
 def word_lists(rows: list[Row]) -> list[tuple[str, list[Row]]]:
-    """Each list's name and rows. Empty unless there are several, each of more than one row."""
+    """Each list's name and rows. Empty unless there are several. A lone row joins its neighbours."""
     found: list[tuple[str, list[Row]]] = []
     for pane in _side_by_side(rows):
         has_pairs = any(sum(map(bool, map(str.strip, cells))) > 1 for _, cells in pane)
@@ -33,7 +33,13 @@ def word_lists(rows: list[Row]) -> list[tuple[str, list[Row]]]:
                 found.append((title, []))
             found[-1][1].append((number, cells))
             title, last = "", number
-    if len(found) < 2 or any(len(block) < 2 for _, block in found):
+    if 2 * sum(len(block) == 1 for _, block in found) > len(found):
+        return []  # It is double-spaced.
+    for n in reversed(range(len(found))):
+        if len(found[n][1]) == 1 and len(found) > 1:
+            at = max(n, 1)
+            found[at - 1][1].extend(found.pop(at)[1])
+    if len(found) < 2:
         return []
     titles, blocks = zip(*found, strict=True)
     return list(zip(titles if all(titles) else lettered(len(found)), blocks, strict=True))
