@@ -1,7 +1,6 @@
 """One condition's run in a playback, with its history and the checkpoints to rewind it."""
 
 from bisect import bisect_left
-from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property
 
@@ -26,7 +25,9 @@ _MOST_CODES_COMPARED = 250
 _MOST_CHECKPOINTS = 48
 _CHECKPOINT_BYTES = 150e6
 # Each is about 10 ms of work.
-_CALLS_TO_SCOUT = 30
+_CALLS_TO_SCOUT = 15
+# A longer phase could not be played at an even pace.
+_MOST_EVEN_STEPS = 10_000
 _NOTABLE_LOSS = 0.3
 
 # The bits of an item's `standing`.
@@ -79,12 +80,15 @@ class WatchedRun:
         with suppress(DivergenceError):
             while open_ended and run.state.segment <= open_ended[-1] and run.state.updates < most:
                 segment, step, _ = run.moment
+                phase = run.segments[segment].phase
+                if phase and phase.criterion is None and phase.limit * len(phase.items) > most:
+                    break
                 run.run_until(Moment(segment, step + 1 + step // 2))
         for phase in run.phases:
             progress = run.state.progress.get(phase.name)
-            if phase.criterion is None or phase.even_steps:
+            if phase.criterion is None and phase.most_steps <= _MOST_EVEN_STEPS:
                 lengths[phase.name] = Length(phase.most_steps)
-            elif progress and progress.done:
+            elif progress and progress.done and not phase.even_steps:
                 lengths[phase.name] = Length(progress.epochs, self._half_lost(phase))
         run.restore(self._checkpoints[START])
         return lengths
@@ -107,8 +111,8 @@ class WatchedRun:
         return standing
 
     def join(self, axis: TimeAxis, columns: int) -> None:
-        keys: list[Hashable] = [stretch.key for stretch in axis.stretches]
-        self._stretches = [keys.index(key) for key in self.schedule] + [len(keys)]
+        places = {stretch.key: place for place, stretch in enumerate(axis.stretches)}
+        self._stretches = [places[key] for key in self.schedule] + [len(places)]
         self.history = {
             name: np.zeros((columns, *np.shape(value)), np.asarray(value).dtype)
             for name, value in self.observe().items()
