@@ -55,7 +55,7 @@ def test_blocks_alternate_and_show_each_item_equally_often():
 
 def test_the_files_order_and_a_growing_vocabulary():
     phases = [{"lists": "a", "first": n, "epochs": 2, "order": "file"} for n in (1, 3)]
-    assert presented(schedule(*phases, {"lists": ["item 6"], "trials": 1})) == [
+    assert presented(schedule(*phases, {"lists": ["no. 6"], "trials": 1})) == [
         *(0, 0, 0, 1, 2, 0, 1, 2, 5)
     ]
 
@@ -123,7 +123,7 @@ def test_a_schedule_reads_back_from_its_file(tmp_path):
     ("phase", "message"),
     [
         ({"lists": ["C"]}, r"phases\.2\.lists.*no list, or item to teach, named 'C'"),
-        ({"lists": ["A", "item 1"]}, "names some items twice"),
+        ({"lists": ["A", "no. 1"]}, "names some items twice"),
         ({"shares": [1]}, "one number for each of the 2 lists"),
         ({"shares": [1, 0]}, r"phases\.2\.shares"),
         ({"epochs": 1, "trials": 1}, "together with epochs"),

@@ -121,9 +121,9 @@ def patterns_from_arrays(
     if target_slots is not None:
         slots = readers.declared_slots(patterns.targets, target_slots)
         patterns = replace(patterns, target_slots=slots)
-    _warn_of(
-        [*notes, *readers.describe_conflicts(patterns), readers.describe_target_range(patterns)]
-    )
+    if reach := readers.describe_target_range(patterns):
+        reach += ' Give rescale=True or, if the targets are classes, coding="target:whole".'
+    _warn_of([*notes, *readers.describe_conflicts(patterns), reach])
     return OwnPatterns.of(patterns, table.source)
 
 

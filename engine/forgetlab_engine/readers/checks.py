@@ -12,7 +12,7 @@ def find_conflicts(patterns: PatternSet) -> list[list[int]]:
     for item, number in enumerate(patterns.lists.tolist()):
         if number != HELD_OUT:
             # Adding zero makes -0 and 0 the same bytes.
-            by_sum.setdefault((number, crc32(patterns.inputs[item] + 0.0)), []).append(item)  # type: ignore[arg-type]
+            by_sum.setdefault((number, crc32(patterns.inputs[item] + 0.0)), []).append(item)
     by_input: dict[tuple[int, bytes], list[int]] = {}
     for (number, _), items in by_sum.items():
         for item in items if len(items) > 1 else ():

@@ -15,7 +15,7 @@ from forgetlab_engine.readers.table import SourceTable
 _MOST_REMARKS = 100_000
 _SEPARATORS = "\t;,| "
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-_REMARK = re.compile(r"#+(?: |[^,;\t]*$)")
+_REMARK = re.compile(r"#++(?: |(?!\d)[^,;\t]*$)")
 _PAIR = re.compile(r"([^\t,;|]+?)(?: +(?:[-–—=→]|[-=]>) +|: +| *= *)([^\t,;|]+)")
 
 # A heading that declares a large vocabulary is longer than the module's default allows.

@@ -18,7 +18,7 @@ def holds_words(head: list[Row]) -> bool:
 
 
 def word_lists(rows: list[Row]) -> list[tuple[str, list[Row]]]:
-    """Each list's name and rows. Empty unless there are several. A lone row joins its neighbours."""
+    """Each list's name and rows, if there are several. A lone row joins its neighbours."""
     found: list[tuple[str, list[Row]]] = []
     for pane in _side_by_side(rows):
         has_pairs = any(sum(map(bool, map(str.strip, cells))) > 1 for _, cells in pane)
