@@ -48,6 +48,8 @@ class MainWindow(Parts):
         self.document.changed.connect(self._show_document)
         self.panel.edited.connect(self.edit)
         self.by_hand.edited.connect(self.edit)
+        self.pointer.edited.connect(self.edit)
+        self.pointer.noted.connect(self._note)
         self.free_play.edited.connect(self.edit)
         self.watch.views_chosen.connect(self.controls.keep_views)
         self.by_hand.edited.connect(self.modes.watch_action.trigger)

@@ -80,18 +80,26 @@ class Watcher:
         return self._scene is not None
 
     def load(
-        self, experiment: Experiment, keep_place: bool = False, paused: Paused | None = None
+        self,
+        experiment: Experiment,
+        keep_place: bool = False,
+        paused: Paused | None = None,
+        sketch: bool = False,
     ) -> None:
-        """With `keep_place`, the new run is taken to the moment that the old one had reached."""
+        """With `keep_place`, the new run is taken to the moment that the old one had reached.
+
+        A `sketch` is soon replaced. It passes that moment on, even if its own run ends sooner.
+        """
+        before = self._scene.playback if self._scene else None
         # A load that is overtaken or refused hands the place on to the next.
-        was = self._whereabouts() if self._scene else self._place
+        was = self._whereabouts() if before and not before.is_sketch else self._place
         was = self._place = was if keep_place else None
         for watched in self.playback.runs if self._scene else ():
             watched.release()
         self._scene = None
         self.halt()
         try:
-            self._build(experiment, paused)
+            self._build(experiment, paused, before if sketch else None)
         except Exception as error:
             self._why_empty = error
             raise
@@ -124,10 +132,10 @@ class Watcher:
         """Taken from wherever the commands before it end, however long they take."""
         self._steps.append(size)
 
-    def go_to_act(self, number: int) -> None:
-        """To just before the experiment's intervention of this number."""
+    def go_to_act(self, number: int, *, past: bool = False) -> None:
+        """To just before, or just past, the experiment's intervention of this number."""
         stretch = [stretch.key for stretch in self.playback.axis.stretches].index(number)
-        self._head_for(Moment(stretch), seconds=_SECONDS_TO_CATCH_UP)
+        self._head_for(Moment(stretch + past), seconds=_SECONDS_TO_CATCH_UP)
 
     def go_to_end_of(self, phase: str) -> None:
         """`phase` may also be "start" or "end"."""
@@ -213,7 +221,9 @@ class Watcher:
             playback.runs[0].run.given,
         )
 
-    def _build(self, experiment: Experiment, paused: Paused | None) -> None:
+    def _build(
+        self, experiment: Experiment, paused: Paused | None, sketch_of: Playback | None
+    ) -> None:
         check_views("watch.views", experiment.watch.views)
         run, sample = paused.run if paused else experiment.watch.run, None
         if run == "typical":
@@ -224,7 +234,7 @@ class Watcher:
         self._scene = Scene(
             Playback.resumed(experiment, paused, self._should_stop)
             if paused
-            else Playback(experiment, number, self._should_stop)
+            else Playback(experiment, number, self._should_stop, sketch_of=sketch_of)
         )
         if sample:
             self.show_other_runs(sample)
