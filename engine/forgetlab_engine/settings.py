@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, cast, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -41,6 +42,7 @@ class Presentation:
     main: bool = False
     choices: Mapping[str, str] = field(default_factory=dict)
     applies_when: When = ALWAYS
+    is_path: bool = False
 
 
 def setting(
@@ -51,16 +53,20 @@ def setting(
     main: bool = False,
     choices: Mapping[str, str] | None = None,
     applies_when: When = ALWAYS,
+    is_path: bool = False,
     **bounds: Any,
 ) -> Any:
     """Declare a setting.
 
     `main` settings are always in view, and the rest fold away. `choices` maps each value of a
     Literal to its label. `applies_when` says when it has an effect; otherwise it is hidden, and
-    cannot be varied. `bounds` are pydantic's (ge, le, min_length, ...).
+    cannot be varied. With `is_path`, it names a file or folder.
+    `bounds` are pydantic's (ge, le, min_length, ...).
     """
     declared = Field(default, title=label, description=help, **bounds)
-    declared.metadata.append(Presentation(main, choices or {}, applies_when))
+    declared.metadata.append(
+        Presentation(main, {} if choices is None else choices, applies_when, is_path)
+    )
     return declared
 
 
@@ -124,6 +130,9 @@ def _tidy(key: str, value: Any, declared: FieldInfo) -> Any:
     shown = presentation(declared)
     if shown is None:
         return value
+    if shown.is_path and isinstance(value, str | Path):
+        # Whole, so that it means the same once the working folder has changed.
+        return str(value).strip() and str(Path(str(value).strip()).expanduser().absolute())
     is_list = get_origin(declared.annotation) is tuple
     if isinstance(value, bool) and (is_list or declared.annotation in (int, float)):
         raise SettingError(key, f"must be a number, not {str(value).lower()}.")
@@ -165,6 +174,9 @@ class Part(Settings):
 
     def notes(self, setup: Any) -> list[str]:
         """Sentences on what these settings come to in this Setup, where that is not plain."""
+        return []
+
+    def files_read(self) -> list[Path]:
         return []
 
     def completed(self, defaults: Mapping[str, Any]) -> Self:

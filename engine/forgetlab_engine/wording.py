@@ -6,7 +6,11 @@ _MOST_NAMED = 3
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    return noun + ("es" if noun.endswith("ch") and not noun.endswith("epoch") else "s")
 
 
 def capitalised(text: str) -> str:

@@ -8,7 +8,7 @@ from forgetlab.window.panels.marks import CHANGED, OURS, STATED
 from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.experiment.variants import setting_keys
 from forgetlab_engine.models import MODELS
-from forgetlab_engine.models.network.network import Backprop
+from forgetlab_engine.models.network.backprop import Backprop
 from forgetlab_engine.settings import setting
 from forgetlab_resources import presets
 

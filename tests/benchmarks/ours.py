@@ -3,7 +3,8 @@
 import numpy as np
 
 from forgetlab_engine.models.network.architecture import Architecture
-from forgetlab_engine.models.network.network import Backprop, Network
+from forgetlab_engine.models.network.backprop import Backprop
+from forgetlab_engine.models.network.network import Network
 
 
 class Forgetlab:

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forgetlab_engine.models.network.architecture import Architecture
-from forgetlab_engine.models.network.network import Backprop, Network
+from forgetlab_engine.models.network.backprop import Backprop
+from forgetlab_engine.models.network.network import Network
 from oracles.network import PlainNetwork
 
 # Widths on either side of the kernel's blocks of 8.

@@ -4,13 +4,14 @@ from itertools import product
 
 import numpy as np
 import pytest
+from forgetlab_engine.models.network.penalties import drop_anchors
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_equal
 
 from forgetlab_engine.models.network.architecture import Architecture
-from forgetlab_engine.models.network.network import Backprop, Network
-from forgetlab_engine.models.network.penalties import drop_anchors
+from forgetlab_engine.models.network.backprop import Backprop
+from forgetlab_engine.models.network.network import Network
 from oracles.network import PlainNetwork, answers_and_chances
 
 ACTIVATIONS, LOSSES = ["logistic", "tanh", "relu"], ["squared", "cross-entropy", "softmax"]

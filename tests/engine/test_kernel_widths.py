@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from forgetlab_engine.models.network.architecture import Architecture
-from forgetlab_engine.models.network.network import Backprop, Network
+from forgetlab_engine.models.network.backprop import Backprop
+from forgetlab_engine.models.network.network import Network
 from oracles.network import PlainNetwork
 
 SMALL_AND_JUST_NOT = [(1, 1, 1), (7, 3, 5), (8, 8, 8), (9, 8, 8), (8, 9, 8), (8, 8, 9), (8,) * 4]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from forgetlab_engine.errors import SettingError
-from forgetlab_engine.models.network.network import Backprop
+from forgetlab_engine.models.network.backprop import Backprop
 from forgetlab_engine.patterns.random_associations import RandomAssociations
 from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.randomness import ANY_RUN

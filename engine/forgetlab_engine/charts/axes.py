@@ -8,6 +8,7 @@ import numpy as np
 
 from forgetlab_engine.arrays import Floats
 from forgetlab_engine.charts.chart import Axis
+from forgetlab_engine.wording import plural
 
 # More phases than this can be neither named nor told apart.
 MOST_PHASES_MARKED = 40
@@ -67,7 +68,7 @@ class StepScale(NamedTuple):
 def time_label(units: Iterable[tuple[str, bool]]) -> str:
     """From each phase's unit, and whether its steps are even."""
     logarithmic, even = (
-        " or ".join(dict.fromkeys(f"{unit}s" for unit, is_even in every if is_even == wanted))
+        " or ".join(dict.fromkeys(plural(unit) for unit, is_even in every if is_even == wanted))
         for every in [list(units)]
         for wanted in (False, True)
     )

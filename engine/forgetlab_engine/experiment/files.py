@@ -18,7 +18,9 @@ from forgetlab_engine.experiment.reference_points import points_files, read_poin
 from forgetlab_engine.experiment.repairs import NO_REPAIRS, Repairs
 from forgetlab_engine.experiment.rewriting import rewritten
 from forgetlab_engine.experiment.saved_patterns import saved_table
+from forgetlab_engine.experiment.variants import is_path_key
 from forgetlab_engine.experiment.varied_patterns import with_each_files
+from forgetlab_engine.settings import plain_key
 from forgetlab_resources import presets
 
 RESULT_SUFFIX = ".forgetlab"
@@ -66,6 +68,7 @@ def from_toml(text: str, folder: Path | None = None, repairs: Repairs = NO_REPAI
             "the file is empty. 'forgetlab presets NAME' prints one to start from."
         )
     if folder:
+        table = _with_paths_from(folder, table)
         for figure, key in points_files(table):
             figure[key] = read_points(folder / figure[key])
         place_pattern_files(
@@ -78,6 +81,18 @@ def from_toml(text: str, folder: Path | None = None, repairs: Repairs = NO_REPAI
         if not any(repairs):
             raise
     return Experiment.parse(repairs.made_in(table))
+
+
+def _with_paths_from(folder: Path, value: Any, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {
+            name: _with_paths_from(folder, one, f"{key}.{plain_key(name)}")
+            for name, one in value.items()
+        }
+    if isinstance(value, list):
+        return [_with_paths_from(folder, one, key) for one in value]
+    is_path = isinstance(value, str) and value.strip() and is_path_key(key)
+    return str(folder / Path(value.strip()).expanduser()) if is_path else value
 
 
 def save_experiment(experiment: Experiment, path: Path, *, standalone: bool = False) -> None:

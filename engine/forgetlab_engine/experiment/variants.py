@@ -7,6 +7,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from forgetlab_engine.errors import SettingError, UnknownSetting, suggest
+from forgetlab_engine.experiment.mnist import Mnist
 from forgetlab_engine.experiment.own_patterns import OwnPatterns, implying_own
 from forgetlab_engine.experiment.varied_patterns import FILES, Stimuli
 from forgetlab_engine.experiment.word_tables import WordTable
@@ -19,6 +20,7 @@ from forgetlab_engine.settings import Registry, Settings, presentation
 from forgetlab_engine.simulation import Setup
 
 PATTERN_SOURCES.register(WordTable)
+PATTERN_SOURCES.register(Mnist)
 PATTERN_SOURCES.register(OwnPatterns)
 REGISTRIES: dict[str, Registry[Any]] = {
     registry.section: registry for registry in (PATTERN_SOURCES, MODELS, REHEARSALS, PROTOCOLS)
@@ -79,6 +81,13 @@ def changed_setup(setup: Setup, changes: Mapping[str, Any]) -> Setup:
         for section, values in by_section.items()
     }
     return replace(setup, **parts)
+
+
+def is_path_key(key: str) -> bool:
+    """Whether a dotted key, in any table, ends in a setting that names a file or folder."""
+    section, name = f".{key}".split(".")[-2:]
+    declared = (kind.model_fields.get(name) for kind in REGISTRIES.get(section, ()))
+    return any(one and (shown := presentation(one)) and shown.is_path for one in declared)
 
 
 def setting_keys(setup: Setup) -> list[str]:

@@ -13,6 +13,7 @@ from forgetlab_engine.errors import ForgetlabError, suggest
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import load_experiment, parse_assignment, table_in
 from forgetlab_engine.experiment.pattern_files import file_entries, listed_files
+from forgetlab_engine.experiment.variants import is_path_key
 from forgetlab_engine.experiment.watch_choice import view_names
 from forgetlab_engine.settings import Settings, plain_key
 from forgetlab_engine.views import check_views
@@ -112,7 +113,8 @@ def _with_files_beside(value: Any, folder: Path, start: Path | None = None, key:
     if key.endswith(".patterns.files"):
         value = file_entries(value, start or folder)
         return [_with_files_beside(one, folder, start, ".file") for one in value]
-    if key in (".file.path", ".figures.points") and isinstance(value, str | Path):
+    is_path = key in (".file.path", ".figures.points") or is_path_key(key)
+    if is_path and isinstance(value, str | Path):
         file_beside(folder, (start or folder) / value)
     if isinstance(value, list):
         return [_with_files_beside(one, folder, start, key) for one in value]

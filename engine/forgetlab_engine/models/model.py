@@ -31,6 +31,8 @@ class Shortcut(NamedTuple):
 class ModelSettings(Part):
     live_settings: ClassVar[tuple[str, ...]] = ()
     """The settings that can change in mid-run, through `Model.adopt`."""
+    takes_task_numbers: ClassVar[bool] = False
+    """Whether it can be told each item's task, as a last input, and let only its `heads` answer."""
     shortcuts: ClassVar[tuple[Shortcut, ...]] = ()
 
     scale_inputs: bool = setting(
@@ -93,6 +95,9 @@ class ModelSettings(Part):
     def check_run(self, patterns: PatternSet, tasks: int) -> None:
         """Raise a SettingError if the settings make no sense for these patterns and tasks."""
 
+    def check_files(self, patterns: PatternSet) -> None:
+        """Raise a SettingError if a file that it reads is missing, or does not fit the patterns."""
+
     def bytes_needed(self, shape: Shape) -> int:
         """About how much memory one model takes, so that too large a one is refused unbuilt."""
         return 0
@@ -106,6 +111,8 @@ class Model(ABC):
 
     state: State
     dtype: type = np.float32
+    batch_size = 1
+    """`train` is given whole batches of so many patterns, apart from an epoch's last."""
     updates_per_call = 200
     """About 10 ms of work: a run can be stopped only between calls of `train`."""
     activation_note = ""
@@ -164,8 +171,8 @@ class Model(ABC):
     def begin_task(self) -> None:  # noqa: B027
         """Called when a phase brings a new task."""
 
-    def end_task(self, inputs: Floats, poll: Callable[[], None]) -> None:  # noqa: B027
-        """Called once as each task ends, with the inputs of its items.
+    def end_task(self, inputs: Floats, targets: Floats, poll: Callable[[], None]) -> None:  # noqa: B027
+        """Called once as each task ends, with the inputs and desired outputs of its items.
 
         Long work calls `poll` often. That may raise, and the state must then be unchanged.
         """

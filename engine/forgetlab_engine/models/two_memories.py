@@ -26,7 +26,7 @@ from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.models import sizing
 from forgetlab_engine.models.hebbian import pair_mark
 from forgetlab_engine.models.model import MOST_CODE_UNITS, Model, ModelSettings, Shortcut
-from forgetlab_engine.models.network.network import Backprop
+from forgetlab_engine.models.network.backprop import Backprop
 from forgetlab_engine.models.winners import WinnersTakeAll
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.patterns.pattern_set import HELD_OUT

@@ -1,5 +1,6 @@
 """Split and permuted tasks on real handwriting. The data's credit is in resources/data."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Literal
 
@@ -19,13 +20,12 @@ _DIGITS = 10
 _SIDE = 8
 _DARKEST = 16
 _IMAGES_OF_RAREST_DIGIT = 174
-_SLOTS = slots_for({"digit": tuple(map(str, range(_DIGITS)))})
+DIGIT_SLOTS = slots_for({"digit": tuple(map(str, range(_DIGITS)))})
 
 
 class Digits(DrawnPatterns):
     """Handwritten digits of 8 x 8 pixels (Alpaydin & Kaynak 1998, UCI; CC BY 4.0), as tasks.
 
-    All tasks share ten output units, and nothing tells the model which task an image is from.
     Each task is scored on images that are held out of training.
     """
 
@@ -72,7 +72,7 @@ class Digits(DrawnPatterns):
                 f"{self.taught} taught and {self.held_out} held-out images are more than the "
                 f"{_IMAGES_OF_RAREST_DIGIT} that there are of the rarest digit. Use fewer.",
             )
-        sizes = [len(digits) for digits in self._digits_by_task()]
+        sizes = [len(digits) for digits in classes_by_task(self.tasks, self.task_count)]
         lists = tuple(size * self.taught for size in sizes)
         return Shape(lists, _SIDE**2, _DIGITS, sum(sizes) * self.held_out, has_target_slots=True)
 
@@ -83,18 +83,15 @@ class Digits(DrawnPatterns):
         drawn = np.array(
             [random.permutation(np.flatnonzero(labels == digit))[:each] for digit in range(_DIGITS)]
         )
-        by_task, letters = self._digits_by_task(), lettered(self.task_count)
+        by_task, letters = classes_by_task(self.tasks, self.task_count), lettered(self.task_count)
         inputs = [pixels[drawn[digits].ravel()] for digits in by_task]
         if self.tasks == "permuted":
             inputs[1:] = [images[:, random.permutation(_SIDE**2)] for images in inputs[1:]]
         task = np.repeat(np.arange(self.task_count), [len(images) for images in inputs])
-        list_names = tuple(
-            f"{letter} ({', '.join(map(str, digits))})" if self.tasks == "split" else letter
-            for letter, digits in zip(letters, by_task, strict=True)
-        )
+        list_names = task_names(self.tasks, by_task)
         return PatternSet(
             np.concatenate(inputs),
-            encode(_SLOTS, np.concatenate(by_task).repeat(each)[:, None]),
+            encode(DIGIT_SLOTS, np.concatenate(by_task).repeat(each)[:, None]),
             names=[
                 f"{letter}-{digit} #{number}"
                 for letter, digits in zip(letters, by_task, strict=True)
@@ -105,15 +102,21 @@ class Digits(DrawnPatterns):
             list_names=list_names,
             groups=task,
             group_names=list_names,
-            target_slots=_SLOTS,
+            target_slots=DIGIT_SLOTS,
             input_shape=(_SIDE, _SIDE),
         )
 
-    def _digits_by_task(self) -> list[Indices]:
-        digits = np.arange(_DIGITS)
-        if self.tasks == "split":
-            return np.array_split(digits, self.task_count)
-        return [digits] * self.task_count
+
+def classes_by_task(tasks: str, count: int) -> list[Indices]:
+    digits = np.arange(_DIGITS)
+    return np.array_split(digits, count) if tasks == "split" else [digits] * count
+
+
+def task_names(tasks: str, by_task: Sequence[Indices]) -> tuple[str, ...]:
+    return tuple(
+        f"{letter} ({', '.join(map(str, digits))})" if tasks == "split" else letter
+        for letter, digits in zip(lettered(len(by_task)), by_task, strict=True)
+    )
 
 
 @cache

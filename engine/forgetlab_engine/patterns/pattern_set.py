@@ -39,6 +39,11 @@ class PatternSet:
     rule_group: int | None = None
     unshared_group: int | None = None
     frequencies: Floats | None = None
+    # Where tasks have outputs of their own: which, as [task, output], and each item's task.
+    heads: Mask | None = None
+    tasks: Indices | None = None
+    # The items that are scored, where scoring all would take longer than the training.
+    tested: Indices | None = None
     # Where targets are sounds: for each item, how its likely answers are written.
     spellings: Sequence[Mapping[str, str]] = ()
     # What each list is called on screen.
@@ -91,8 +96,10 @@ class PatternSet:
         """The outputs of these items, or all, in words. Empty for no answer, or no target slots."""
         if not self.target_slots:
             return [""] * len(outputs)
-        said = self._spelt(read_symbols(self.target_slots, outputs), items)
-        return ["" if np.isnan(row[0]) else text for row, text in zip(outputs, said, strict=True)]
+        rows, answers = np.flatnonzero(~np.isnan(outputs[:, 0])), np.full(len(outputs), "", object)
+        symbols = read_symbols(self.target_slots, outputs[rows])
+        answers[rows] = self._spelt(symbols, rows if items is None else items[rows])
+        return list(answers)
 
     @cached_property
     def rule_answers(self) -> dict[int, str]:
@@ -105,14 +112,17 @@ class PatternSet:
         symbols = rule_symbols(layers, slots, regular, exceptions)
         return dict(zip(exceptions.tolist(), self._spelt(symbols, exceptions), strict=False))
 
-    def _spelt(self, symbols: list[Symbols], items: Indices | None) -> list[str]:
+    def _spelt(self, symbols: list[Symbols], items: Indices) -> list[str]:
         phrases = {one: phrase(self.target_slots, one) for one in set(symbols)}
         said = [phrases[one] for one in symbols]
         if not self.spellings:
             return said
-        owners = range(len(said)) if items is None else items
-        known = (self.spellings[item] if item < len(self.spellings) else {} for item in owners)
+        known = [self.spellings[item] if item < len(self.spellings) else {} for item in items]
         return [one.get(text, f"/{text}/") for one, text in zip(known, said, strict=False)]
+
+    def _tasks_of(self, targets: Floats) -> Indices:
+        assert self.heads is not None
+        return np.asarray(self.heads[:, targets.argmax(axis=1)].argmax(axis=0))
 
     def with_list(
         self, list_name: str, names: Sequence[str], inputs: Floats, targets: Floats
@@ -126,6 +136,10 @@ class PatternSet:
             lists=np.append(self.lists, [len(self.list_names)] * len(names)),
             list_names=(*self.list_names, list_name),
             groups=np.append(self.groups, [UNGROUPED] * len(names)),
+            tasks=None if self.tasks is None else np.append(self.tasks, self._tasks_of(targets)),
+            tested=None
+            if self.tested is None
+            else np.r_[self.tested, len(self) : len(self) + len(names)],
             frequencies=None
             if self.frequencies is None
             else np.pad(self.frequencies, (0, len(names)), "maximum"),

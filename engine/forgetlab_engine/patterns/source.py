@@ -54,6 +54,8 @@ class Shape(NamedTuple):
 class PatternSource(Part):
     from_user: ClassVar[bool] = False
     """Whether they are the same in every run, and may be coded in any way."""
+    reads_late: ClassVar[bool] = False
+    """Whether they are read only when a run needs them, so that settings open without them."""
     extent: ClassVar[tuple[float, float] | None] = None
     """If the items are points that the user can place, the range of each of their two inputs."""
 
@@ -73,8 +75,10 @@ class PatternSource(Part):
         """What was assumed in reading them."""
         return ()
 
-    def files_read(self) -> list[Path]:
-        return []
+    @property
+    def missing_key(self) -> str:
+        """The setting that must name a folder before there are any patterns, if one does not."""
+        return ""
 
     def saved_table(self, beside: Path, *, standalone: bool) -> dict[str, Any]:
         """For the experiment file `beside`. With `standalone`, it may name no file elsewhere."""

@@ -60,6 +60,8 @@ class Playback:
         variants = experiment.watched()
         size = sum(variant.setup.bytes_needed() for variant in variants)
         check_memory(size)
+        for variant in variants:
+            variant.setup.check_files()
         self.runs = [
             WatchedRun(
                 variant,

@@ -104,8 +104,8 @@ class WatchedRun:
         """Of every item, now. Held-out items count as taught, as they never will be."""
         run = self.run
         taught = run.patterns.mask(run.memory.seen) | (run.patterns.lists == HELD_OUT)
-        for phase in self._by_hand:
-            taught[phase.items] |= phase.name in run.state.progress
+        for act in self._by_hand:
+            taught[act.items] |= act.name in run.state.progress
         standing = np.asarray(UNTAUGHT * ~taught + CORRECT * run.scores().correct, np.int8)
         if run.state.entered and (phase := run.segments[run.state.segment].phase):
             standing[phase.new_items(run.state.progress[phase.name].bouts)] |= BEING_TAUGHT

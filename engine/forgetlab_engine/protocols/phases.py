@@ -43,6 +43,8 @@ class Phase:
     new_task: bool = True
     by_hand: bool = False
     mix: Mix = field(default_factory=Mix)
+    batch_size: int = 1
+    """The model's, which the simulation fills in."""
     tests: tuple[int, ...] = ()
     """Steps at which curves are recorded, beside the usual ones."""
 
@@ -64,9 +66,13 @@ class Phase:
         """Whether the task before it is over."""
         return self.new_task
 
-    def ticks_in_step(self, length: int) -> int:
+    def ticks_for(self, steps: int, length: int) -> int:
         """Of the steps that `limit` counts, in a bout whose epochs have this length."""
-        return length
+        return steps * length
+
+    def steps_in(self, ticks: int, length: int) -> int:
+        """The inverse of `ticks_for`, rounded down."""
+        return ticks // length
 
     def new_items(self, bout: int) -> Indices:
         return self.items
@@ -111,23 +117,39 @@ class Trials(Phase):
 
     even_steps = True
 
-    def ticks_in_step(self, length: int) -> int:
-        return 1
+    def ticks_for(self, steps: int, length: int) -> int:
+        return steps
+
+    def steps_in(self, ticks: int, length: int) -> int:
+        return ticks
 
     def position(self, bouts: int, epochs: int, tick: int, length: int) -> tuple[int, int]:
-        return epochs + tick, 0
+        return epochs + self.steps_in(tick, length), 0
 
     def tick_at(self, step: int, tick: int, bouts: int, length: int) -> int:
-        return step + tick
+        return self.ticks_for(step + (tick > 0), length)
 
     def next_epoch(self, step: int, tick: int, length: int) -> tuple[int, int]:
-        return (step // length + 1) * length, 0
+        each = self.steps_in(length, length)
+        return (step // each + 1) * each, 0
 
     def steps_at(self, step: int, tick: int) -> float:
         return step
 
     def position_at(self, steps: float) -> tuple[int, int]:
         return int(steps + 1e-9), 0
+
+
+class Batches(Trials):
+    """A step is one mini-batch. An epoch's last may be short."""
+
+    def ticks_for(self, steps: int, length: int) -> int:
+        epochs, batches = divmod(steps, -(-length // self.batch_size))
+        return epochs * length + batches * self.batch_size
+
+    def steps_in(self, ticks: int, length: int) -> int:
+        epochs, rest = divmod(ticks, length)
+        return epochs * -(-length // self.batch_size) + rest // self.batch_size
 
 
 class Arrivals(Phase):

@@ -101,17 +101,19 @@ class Run(Protocol):
 Readings = Mapping[Measure, float]
 
 
+_BY_EPOCHS = When("training is counted in epochs", lambda setup: setup.protocol.counts_epochs)
+
+
 class TrainingProtocol(Part):
     epoch_limits: ClassVar[tuple[str, ...]] = ("max_epochs",)
     """The settings that count epochs on a whole list."""
     follows_frequencies: ClassVar[bool] = True
-    names_items: ClassVar[bool] = False
-    """Whether its settings name lists or items, so that checking them takes a plan."""
 
     stop_when_learned: bool = setting(
         True,
         "Stop when learned",
         "End training on reaching the criterion. Switched off, every epoch allowed is used.",
+        applies_when=_BY_EPOCHS,
     )
     criterion: float = setting(
         0.1,
@@ -128,6 +130,7 @@ class TrainingProtocol(Part):
         2000,
         "Most epochs",
         "Training on a list stops here, learned or not. An epoch presents each item once.",
+        applies_when=_BY_EPOCHS,
         ge=1,
         le=limits.MAX_EPOCHS,
     )
@@ -154,11 +157,20 @@ class TrainingProtocol(Part):
     )
 
     @property
+    def checks_patterns(self) -> bool:
+        """Whether its settings can be checked only against one run's patterns and plan."""
+        return False
+
+    @property
+    def counts_epochs(self) -> bool:
+        return True
+
+    @property
     def stop_at(self) -> float | None:
         return self.criterion if self.stop_when_learned else None
 
     def uses_criterion(self) -> bool:
-        return self.stop_when_learned
+        return self.stop_when_learned and self.counts_epochs
 
     def presented(self, patterns: PatternSet) -> PatternSet:
         """With the frequencies by which they are presented, if any."""

@@ -10,6 +10,7 @@ from forgetlab_engine.measures.overlap import OVERLAP, SIMILARITY, mean_overlap,
 from forgetlab_engine.patterns.pattern_set import HELD_OUT
 from forgetlab_engine.protocols.phases import Phase
 from forgetlab_engine.protocols.protocol import Outcome, Readings, Run
+from forgetlab_engine.wording import plural
 
 SAVINGS = Measure(
     "savings",
@@ -66,7 +67,7 @@ def training_effort(
     prefix: str, what: str, phase: Phase, outcome: Outcome, *, named_by_user: bool = False
 ) -> Readings:
     """How long a phase took, and whether it hit its cap. `what` names its items."""
-    unit = f"{phase.unit}s"
+    unit = plural(phase.unit)
     length = Measure(
         f"{prefix}_{unit}",
         f"{unit.capitalize()} to learn {what}",

@@ -50,7 +50,6 @@ class Schedule(TrainingProtocol):
 
     kind = "schedule"
     label = "A schedule of phases"
-    names_items = True
 
     phases: tuple[SchedulePhase, ...] = setting(
         (SchedulePhase(),),
@@ -69,6 +68,10 @@ class Schedule(TrainingProtocol):
             SchedulePhase.parse(one, f"phases.{n}")
             for n, one in enumerate(listed[: MOST_PHASES + 1], 1)
         ]
+
+    @property
+    def checks_patterns(self) -> bool:
+        return True
 
     def uses_criterion(self) -> bool:
         return self.stop_when_learned and any(phase.has_criterion for phase in self.phases)

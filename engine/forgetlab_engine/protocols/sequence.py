@@ -1,6 +1,6 @@
 """Lists taught one after another: the A-B task, and sequences of any number of tasks."""
 
-from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from forgetlab_engine.measures.transfer import (
     transfer_measures,
 )
 from forgetlab_engine.patterns import PatternSet
+from forgetlab_engine.patterns.scenarios import in_scenario
 from forgetlab_engine.protocols.lists import (
     FIRST_LEARNING,
     accuracy_of_lists,
@@ -23,7 +24,7 @@ from forgetlab_engine.protocols.lists import (
     list_tracks,
     retention,
 )
-from forgetlab_engine.protocols.phases import Phase
+from forgetlab_engine.protocols.phases import Batches, Phase
 from forgetlab_engine.protocols.protocol import (
     Conclusion,
     Outcome,
@@ -57,6 +58,27 @@ class ListSequence(TrainingProtocol):
     kind = "sequence"
     label = "Lists in sequence"
 
+    scenario: Literal["class", "domain", "task"] = setting(
+        "class",
+        "Scenario",
+        "For lists that each teach some classes. All classes can compete, or every task can use "
+        "the same outputs, or the network can be told the task and choose among its classes alone.",
+        choices={
+            "class": "All classes compete",
+            "domain": "Tasks share outputs",
+            "task": "The task is given",
+        },
+        applies_when=When(
+            "there are several lists", lambda setup: len(setup.patterns.shape().lists) > 1
+        ),
+    )
+    batches: int = setting(
+        0,
+        "Batches for each list",
+        "Train each list for this many mini-batches, learned or not. 0 counts epochs instead.",
+        ge=0,
+        le=limits.MAX_EPOCHS,
+    )
     savings_cycles: int = setting(
         0,
         "Most cycles to relearn",
@@ -74,6 +96,17 @@ class ListSequence(TrainingProtocol):
         gt=0,
         lt=1,
     )
+
+    @property
+    def checks_patterns(self) -> bool:
+        return self.scenario != "class"
+
+    @property
+    def counts_epochs(self) -> bool:
+        return not self.batches
+
+    def presented(self, patterns: PatternSet) -> PatternSet:
+        return in_scenario(super().presented(patterns), self.scenario)
 
     def as_schedule(self, patterns: PatternSet) -> list[SchedulePhase]:
         return [SchedulePhase(lists=(name,)) for name in patterns.list_names]
@@ -95,6 +128,14 @@ class ListSequence(TrainingProtocol):
             )
             for number, name in enumerate(names)
         ]
+        if self.batches:
+            fixed: dict[str, Any] = {
+                "limit": self.batches,
+                "criterion": None,
+                "goal": "",
+                "unit": "batch",
+            }
+            phases = [Batches(**vars(phase) | fixed) for phase in phases]
         return Plan(tuple(phases), tracks, in_list_order(patterns))
 
     def measure(self, run: Run, phase: Phase, outcome: Outcome) -> Readings:
@@ -146,9 +187,8 @@ class ListSequence(TrainingProtocol):
         return Conclusion(sentence, "generalised best", "generalisation")
 
     def _savings(self, run: Run) -> Readings:
-        probe = replace(
-            run.plan.phases[0], limit=self.savings_cycles, criterion=self.savings_criterion
-        )
+        fields: dict[str, Any] = {"limit": self.savings_cycles, "criterion": self.savings_criterion}
+        probe = Phase(**vars(run.plan.phases[0]) | fields)
         outcomes = [run.try_phase(probe)]
         return relearning_readings(run, [probe], outcomes, "the first list", main=False)
 

@@ -59,12 +59,29 @@ class Setup:
         self.scoring.check(shape)
         for act in self.interventions:
             act.check(shape)
-        if self.interventions or self.model.checks_run or self.protocol.names_items:
-            given = self.sample
-            phases = self.protocol.plan(given, self.rehearsal, ANY_RUN).phases
-            self.model.check_run(given, len(tasks(phases)))
-            patterns = with_drawn_items(given, self.interventions)
-            schedule(phases, self.interventions, patterns, self.protocol.criterion)
+        if not self.patterns.reads_late:
+            self._check_against_patterns()
+
+    def check_files(self) -> None:
+        """The checks that need files which the settings can be opened without."""
+        if self.patterns.reads_late:
+            self._check_against_patterns()
+        if self.patterns.reads_late or self.model.files_read():
+            self.model.check_files(self.protocol.presented(self.sample))
+
+    def _check_against_patterns(self) -> None:
+        if not (self.interventions or self.model.checks_run or self.protocol.checks_patterns):
+            return
+        given = self.protocol.presented(self.sample)
+        if given.heads is not None and not self.model.takes_task_numbers:
+            problem = f"the model '{self.model.kind}' cannot be told the task."
+            raise SettingError(
+                "protocol.scenario", f"{problem} Choose a network, or another scenario."
+            )
+        phases = self.protocol.plan(given, self.rehearsal, ANY_RUN).phases
+        self.model.check_run(given, len(tasks(phases)))
+        patterns = with_drawn_items(given, self.interventions)
+        schedule(phases, self.interventions, patterns, self.protocol.criterion)
 
     def check_worth_running(self) -> None:
         """Refuse what would run, but to no purpose or without end."""

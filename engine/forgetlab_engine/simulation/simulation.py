@@ -54,9 +54,17 @@ class Simulation:
         self.patterns = with_drawn_items(given, setup.interventions)
         # Drawn items join after planning and building, so that they change nothing before them.
         plan = setup.protocol.plan(given, setup.rehearsal, self.streams)
-        self.plan = plan._replace(order=np.r_[plan.order, len(given) : len(self.patterns)])
         inputs = setup.model.scaled(self.patterns.inputs, given)
         self.model = setup.model.build(replace(given, inputs=inputs[: len(given)]), self.streams)
+        if self.model.batch_size > 1:
+            phases = (replace(phase, batch_size=self.model.batch_size) for phase in plan.phases)
+            plan = plan._replace(phases=tuple(phases))
+        order = (
+            plan.order if given.tested is None else plan.order[np.isin(plan.order, given.tested)]
+        )
+        self.plan = plan._replace(order=np.r_[order, len(given) : len(self.patterns)])
+        if self.patterns.tasks is not None:
+            inputs = np.column_stack([inputs, self.patterns.tasks.astype(inputs.dtype)])
         # Not a method: a reference cycle would keep a large model alive after its run.
         poll = partial(_stop_if, should_stop)
         inputs = np.ascontiguousarray(inputs, self.model.dtype)
@@ -121,7 +129,7 @@ class Simulation:
 
     def scores(self) -> Scores:
         if self._scores is None:
-            self._outputs = self.model.respond(self.learner.inputs)
+            self._outputs = self._respond()
             self._scores = self._scorer(self._outputs)
         return self._scores
 
@@ -182,7 +190,7 @@ class Simulation:
                 tick, learned = training.train(tick, training.last_tick)
         finally:
             self.model.restore(before)
-        epochs = tick // phase.ticks_in_step(len(phase.items))
+        epochs = phase.steps_in(tick, len(phase.items))
         return Outcome(epochs, epochs, phase.criterion is not None and not learned)
 
     def snapshot(self) -> RunState:
@@ -196,6 +204,15 @@ class Simulation:
         self.state.model = {}
         self._training = self._scores = None
         self._adopt_changes(self.state.segment)
+
+    def _respond(self) -> Floats:
+        """An item that is not tested has no answer."""
+        tested = self.patterns.tested
+        if tested is None:
+            return self.model.respond(self.learner.inputs)
+        outputs = np.full_like(self.learner.desired, np.nan)
+        outputs[tested] = self.model.respond(self.learner.inputs[tested])
+        return outputs
 
     def _poll(self) -> None:
         _stop_if(self.should_stop)
@@ -263,7 +280,7 @@ class Simulation:
             self.state.updates += reached - progress.tick
             progress.tick, self._scores = reached, None
         if learned or progress.tick == training.last_tick:
-            progress.epochs += progress.tick // phase.ticks_in_step(length)
+            progress.epochs += phase.steps_in(progress.tick, length)
             progress.capped += phase.criterion is not None and not learned
             self._end_bout(phase, progress)
 
@@ -307,7 +324,7 @@ class Simulation:
         if phase.name in self._tasks and not progress.task_ended:
             inputs, desired = self.learner.rows(self._tasks[phase.name])
             self.model.check_alive(inputs, desired, self.learner.inputs)
-            self.model.end_task(inputs, self._poll)
+            self.model.end_task(inputs, desired, self._poll)
             progress.task_ended = True
         measure = measure_by_hand if phase.by_hand else self.setup.protocol.measure
         notes = copy_state(self.state.notes)
@@ -322,6 +339,8 @@ class Simulation:
         taken = [*self.state.readings, *(_in_phase(key, number) for key in readings)]
         values = [*self.state.readings.values(), *map(float, readings.values())]
         self.state.items[phase.name] = np.array(self.scores()[:2], np.float32)
+        if self.patterns.tested is not None:
+            self.state.items[phase.name][0, ~self.patterns.mask(self.patterns.tested)] = np.nan
         if self.patterns.target_slots:
             answers = self.patterns.answers(self.outputs())
             self.state.answers[phase.name] = np.array([answer.encode() for answer in answers])

@@ -33,7 +33,7 @@ class Training:
             )
         tested = len(self._inputs) if bout.tests_all else len(bout.items)
         self._tested = 0 if phase.criterion is None else tested
-        self.last_tick = phase.limit * phase.ticks_in_step(bout.epoch_length)
+        self.last_tick = phase.ticks_for(phase.limit, bout.epoch_length)
         # What is taught by hand, or alone, is presented whatever its frequency.
         frequencies = learner.frequencies if len(bout.items) > 1 else None
         order = order_for(bout, self._pool, phase.mix, frequencies, self.last_tick, (key, number))
@@ -51,15 +51,22 @@ class Training:
         epoch, position = divmod(tick, length)
         ticks = min(until - tick, self.last_tick - tick, self._model.updates_per_call)
         if position or ticks < length:
-            orders = self._orders(epoch, 1)[:, position : position + ticks].copy()
-            tested = tested if position + ticks >= length else 0
+            # A batch is learned as its last pattern is presented.
+            ticks, size = min(ticks, length - position), self._model.batch_size
+            start, stop = position - position % size, position + ticks
+            if stop < length and tick + ticks < self.last_tick:
+                stop -= stop % size
+            if start == stop:
+                return tick + ticks, False
+            orders = self._orders(epoch, 1)[:, start:stop].copy()
+            tested = tested if stop == length else 0
         else:
             likely = max(_FIRST_EPOCHS, epoch) if tested else ticks
             orders = self._orders(epoch, min(ticks // length, likely))
         epochs, learned = self._model.train(
             self._inputs, self._desired, orders, tested, self._phase.criterion or 0.0
         )
-        return tick + epochs * orders.shape[1], learned
+        return tick + min(ticks, epochs * length), learned
 
     def item_before(self, tick: int) -> int:
         """The item that was presented last."""

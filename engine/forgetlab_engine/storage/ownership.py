@@ -41,6 +41,8 @@ _LONGEST_HEADER = 100_000
 def files_read(experiment: Experiment, target: str | Path | None = None) -> list[Path]:
     """Its pattern files, the `target` that it was loaded from, and the points that that names."""
     paths = [path for source in experiment.sources for path in source.files_read()]
+    setups = [experiment.base, *(variant.setup for variant in experiment.variants)]
+    paths += {path for setup in setups for path in setup.model.files_read()}
     if target is not None and (path := Path(target).absolute()).is_file():
         paths += [
             path,

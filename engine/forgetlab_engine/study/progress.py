@@ -49,15 +49,12 @@ class Work(NamedTuple):
 def work_of(run: Simulation) -> Work:
     trained = behind = most = 0.0
     for phase in run.phases:
-        items = phase.ticks_in_step(len(phase.items))
+        items = phase.ticks_for(phase.limit, len(phase.items)) / phase.limit
         most += phase.limit * items
         if progress := run.state.progress.get(phase.name):
-            each = items / phase.bouts
-            epochs = (
-                progress.tick / phase.ticks_in_step(progress.bout.epoch_length)
-                if progress.bout
-                else 0
-            )
+            each, bout = items / phase.bouts, progress.bout
+            ticks = phase.ticks_for(phase.limit, bout.epoch_length) if bout else 1
+            epochs = phase.limit * progress.tick / ticks
             trained += (progress.epochs + epochs) * each
             behind += (progress.bouts * phase.limit + epochs) * each
     return Work(trained, behind, most)

@@ -101,6 +101,8 @@ def run_study(
     study.reopen_failures()
     if study.is_complete:
         return study
+    for variant in study.experiment.variants:
+        variant.setup.check_files()
     with ExitStack() as stack:
         if scheduler:
             executor = stack.enter_context(dask_executor(scheduler))

@@ -104,12 +104,12 @@ def curves_table(study: Study) -> Table:
 
 
 def items_table(study: Study) -> Table:
-    """Every item at the end of every phase."""
+    """Every item that is tested, at the end of every phase."""
 
     def columns(records: Records) -> list[np.ndarray | Coded]:
         layout = records.layout
-        answers, said = np.unique(records.answers, return_inverse=True)
-        run, phase, item = np.indices(records.errors.shape).reshape(3, -1)
+        run, phase, item = tested = np.nonzero(~np.isnan(records.errors))
+        answers, said = np.unique(records.answers[tested], return_inverse=True)
         return [
             records.runs[run],
             Coded([one.name for one in layout.phases], phase),
@@ -117,8 +117,8 @@ def items_table(study: Study) -> Table:
             # Items held out or in no group have the code -1, which picks the last label.
             Coded([*layout.list_names, "unseen"], records.lists[run, item]),
             Coded([*layout.group_names, None], records.groups[run, item]),
-            records.errors.ravel(),
-            records.correct.ravel().astype(int),
+            records.errors[tested],
+            records.correct[tested].astype(int),
             Coded([answer.decode(errors="replace") or None for answer in answers], said.ravel()),
         ]
 

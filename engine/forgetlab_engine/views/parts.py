@@ -25,14 +25,14 @@ from forgetlab_engine.playback.blocks import ItemBlock
 from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.playback.time_axis import Stretch
 from forgetlab_engine.playback.watched_run import WatchedRun
-from forgetlab_engine.wording import capitalised
+from forgetlab_engine.wording import capitalised, plural
 
 _MOST_ROWS_NAMED = 16
 
 
 def time_axis(playback: Playback) -> Axis:
     drawn = playback.axis.drawn
-    units = dict.fromkeys(f"{one.phase.unit}s" for one in drawn if one.phase)
+    units = dict.fromkeys(plural(one.phase.unit) for one in drawn if one.phase)
     label = " or ".join(units).capitalize() + " into each phase" * (len(drawn) > 1)
     ticks = playback.axis.ticks if len(drawn) <= MOST_PHASES_MARKED else ()
     return Axis(label, (0, playback.axis.length), ticks)

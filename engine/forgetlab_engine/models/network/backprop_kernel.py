@@ -2,8 +2,7 @@
 
 delta (output) = target - output, times output * (1 - output) for the squared error
 delta (hidden) = (sum of weight * delta above) * slope of the unit
-pull = stiffness * importance * (anchor - weight), under one of the `penalties`
-change = rate * (delta * input + pull) + momentum * previous change
+change = rate * delta * input + momentum * previous change
 
 With no hidden layer, this is the delta rule. A lesioned unit has an activation and a delta of 0.
 """
@@ -17,7 +16,6 @@ from forgetlab_engine.models.network.fast.backward_kernel import (
     MOMENTUM,
     RATE,
     SQUARED_ERROR,
-    Penalty,
     Step,
     backward,
 )
@@ -58,17 +56,15 @@ def _set_output_deltas(net: Net, targets: Pointer, squared: bool) -> None:
 
 
 @inlined
-def _learn(
-    net: Net, rule: Pointer, penalty: Penalty | None, inputs: Pointer, targets: Pointer
-) -> None:
+def _learn(net: Net, rule: Pointer, inputs: Pointer, targets: Pointer) -> None:
     # Copied so that a whole block can be read without running off the end of the table.
     for unit in range(layer_of(net, net.depth - 1).units):
         net.targets[unit] = targets[unit]
     respond(net, inputs, net.depth)
     _set_output_deltas(net, net.targets, rule[SQUARED_ERROR] != 0)
     rate, momentum = filled(inputs, rule[RATE]), filled(inputs, rule[MOMENTUM])
-    step = Step(rate, momentum, net.plane, CHANGES * net.plane)
-    backward(net, inputs, net.depth - 1, step, penalty)
+    step = Step(rate, momentum, CHANGES * net.plane)
+    backward(net, inputs, net.depth - 1, step)
 
 
 @called
@@ -91,7 +87,6 @@ def train(
     weights: Floats,
     units: Floats,
     rule: Floats,
-    penalty: Penalty | None,
     inputs: Floats,
     targets: Floats,
     orders: Indices,
@@ -110,9 +105,9 @@ def train(
                 steer_code(net, pointer(rule), pattern, np.bool_(False))
             # Told that a network is small, LLVM makes a copy of the same code without its loops.
             if small:
-                _learn(as_small(net), pointer(rule), penalty, pattern, target)
+                _learn(as_small(net), pointer(rule), pattern, target)
             else:
-                _learn(net, pointer(rule), penalty, pattern, target)
+                _learn(net, pointer(rule), pattern, target)
             if rule[BIAS_ON]:
                 steer_code(net, pointer(rule), pattern, np.bool_(True))
         if tested and _all_within(net, inputs, targets, tested, tolerance):

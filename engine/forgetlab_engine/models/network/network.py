@@ -1,8 +1,4 @@
-"""A backpropagation network. Its learning rule is stated in `backprop_kernel.py`."""
-
-from collections.abc import Callable
-from functools import partial
-from itertools import product
+"""A network that learns after every pattern, by the rule in `backprop_kernel.py`."""
 
 import numpy as np
 
@@ -10,24 +6,18 @@ from forgetlab_engine.arrays import NO_ITEMS, Floats, Indices, State
 from forgetlab_engine.errors import DivergenceError
 from forgetlab_engine.models.model import Model, ModelSettings, check_order, checked_rows
 from forgetlab_engine.models.network import backprop_kernel as kernel
-from forgetlab_engine.models.network import fisher_kernel, health, penalties, sharpening_kernel
+from forgetlab_engine.models.network import health, sharpening_kernel
 from forgetlab_engine.models.network.architecture import Architecture
 from forgetlab_engine.models.network.fast import layers_kernel as layers
 from forgetlab_engine.models.network.fast.backward_kernel import MOMENTUM, RATE, SQUARED_ERROR
+from forgetlab_engine.models.network.gradient import UNITS
 from forgetlab_engine.models.network.settings import NetworkSettings
-from forgetlab_engine.patterns import PatternSet, Shape
-from forgetlab_engine.randomness import Purpose, Streams
 
 # Healthy networks stay far below this; past it, logistic and tanh units are stuck for good, and
 # ReLU units are on their way to overflow.
 _LARGEST_HEALTHY_WEIGHT = 1000.0
 _WEIGHT_UPDATES_PER_CALL = 40_000_000
 _HIDDEN_KINDS = {"logistic": layers.LOGISTIC, "tanh": layers.TANH, "relu": layers.RELU}
-_SLOPES: dict[str, Callable[[Floats], Floats]] = {
-    "logistic": lambda activation: activation * (1 - activation),
-    "tanh": lambda activation: 1 - activation**2,
-    "relu": np.sign,
-}
 _NO_HIDDEN_LAYER = "With no hidden layer, an item's code is its input, cut off at 0 and 1."
 _ACTIVATION_NOTES = {
     "tanh": "A tanh unit's activation a is shown as (1 + a) / 2.",
@@ -35,61 +25,26 @@ _ACTIVATION_NOTES = {
 }
 
 
-class Backprop(NetworkSettings):
-    """A feedforward network that learns after every pattern, with momentum."""
-
-    kind = "backprop"
-    label = "Backpropagation network"
-
-    def bytes_needed(self, shape: Shape) -> int:
-        sizes = shape.inputs, *self.widths, shape.outputs
-        _, weights, _ = layers.lay_out(Architecture(sizes))
-        if self.in_effect().late_inputs:
-            # Their number is not known without the patterns, so this is the most it could add.
-            weights += shape.inputs * max(0, sizes[self.join_layer] - sizes[1])
-        per_weight = len(penalties.PLANES[self.penalty])
-        # The planes, the two snapshots that a probe holds, and EWC's sums in double precision.
-        planes = 1 + 3 * per_weight + (2 if self.penalty == "ewc" else 0)
-        return planes * weights * (4 if self.precision == "single" else 8)
-
-    def build(self, patterns: PatternSet, streams: Streams) -> "Network":
-        network = Network(self, self.architecture(patterns))
-        random = streams.generator(Purpose.WEIGHTS)
-        for number, layer in enumerate(network.weights()):
-            if network.settings.activation == "logistic":
-                layer[:] = random.uniform(-self.weight_range, self.weight_range, layer.shape)
-            else:
-                # He's scale into ReLU units and Glorot's into the rest, with biases of 0.
-                senders, units = layer[:-1].shape
-                into_relu = self.activation == "relu" and number < len(self.widths)
-                reach = (6 / (senders if into_relu else senders + units)) ** 0.5
-                layer[:-1] = random.uniform(-reach, reach, (senders, units))
-        penalties.drop_anchors(network.planes)
-        return network
-
-
 class Network(Model):
     """`planes` are as the kernel lays them out, and `state` has the same numbers by layer."""
 
-    def __init__(self, settings: Backprop, architecture: Architecture) -> None:
+    _also_lower = ""
+
+    def __init__(self, settings: NetworkSettings, architecture: Architecture) -> None:
         settings, self.architecture = settings.in_effect(), architecture
         order = np.concatenate(architecture.entering())
         # The kernel takes the late inputs last.
         self._input_order = order if (np.diff(order) < 0).any() else slice(None)
         self.dtype = np.float32 if settings.precision == "single" else np.float64
         output = layers.SOFTMAX if settings.loss == "softmax" else layers.LOGISTIC
-        hidden, planes = _HIDDEN_KINDS[settings.activation], penalties.PLANES[settings.penalty]
+        hidden = _HIDDEN_KINDS[settings.activation]
         self._layers, weight_count, unit_count = layers.lay_out(architecture, hidden, output)
         self._layout = np.array(self._layers, np.int64)
-        self._planes, self._units = layers.allocate(
-            max(planes.values()), weight_count, unit_count, self.dtype
-        )
-        self.planes = {name: self._planes[plane] for name, plane in planes.items()}
-        self.state = {
-            f"{name}_{number}": layer
-            for name, plane in self.planes.items()
-            for number, layer in enumerate(self.by_layer(plane), 1)
-        }
+        self._planes, self._units = layers.allocate(weight_count, unit_count, self.dtype)
+        self.planes: State = {}
+        self.state = {}
+        self._keep("weights", self._planes[layers.WEIGHTS])
+        self._keep("changes", self._planes[layers.CHANGES])
         if settings.context_bias:
             self.state["has_previous"] = self._units[layers.HAS_PREVIOUS, :1]
             for number, layer in enumerate(self._layers, 1):
@@ -102,7 +57,7 @@ class Network(Model):
         self.adopt(settings)
 
     def adopt(self, settings: ModelSettings) -> None:
-        assert isinstance(settings, Backprop)
+        assert isinstance(settings, NetworkSettings)
         self.settings = settings = settings.in_effect()
         rule = {
             RATE: settings.learning_rate,
@@ -111,7 +66,6 @@ class Network(Model):
             **sharpening_kernel.entries(settings),
         }
         self._rule: Floats = np.array([rule[entry] for entry in sorted(rule)], self.dtype)
-        self._penalty = penalties.penalty_of(settings)
         self.lesioned, before = tuple(sorted(set(settings.lesioned_units))), 0
         for layer, entry in zip(self._layers[:-1], self._layout, strict=False):
             cut = [n - before - 1 for n in self.lesioned if before < n <= before + layer.units]
@@ -129,9 +83,7 @@ class Network(Model):
         desired = checked_rows(targets, self._layers[-1].units, self.dtype)
         check_order(orders, rows, desired, tested)
         network = self._layout, self._planes, self._units
-        return kernel.train(
-            *network, self._rule, self._penalty, rows, desired, orders, tested, tolerance
-        )
+        return kernel.train(*network, self._rule, rows, desired, orders, tested, tolerance)
 
     def respond(self, inputs: Floats) -> Floats:
         return self._activate(inputs, len(self._layers) - 1)
@@ -166,7 +118,7 @@ class Network(Model):
             below = hidden[number - 1] if number else inputs[:0]
             sent = np.r_[below, inputs[entering[number]], 1]
             shares.append(weights[number] * np.outer(sent, deltas))
-            slopes = _SLOPES[self.settings.activation](below)
+            slopes = UNITS[self.settings.activation].slope(below)
             if number:
                 first = self._layers[number - 1].first_unit
                 slopes = slopes * (1 - self._units[layers.LESIONED, first : first + len(below)])
@@ -179,10 +131,6 @@ class Network(Model):
 
     def begin_task(self) -> None:
         self.planes["changes"][:] = 0
-
-    def end_task(self, inputs: Floats, poll: Callable[[], None]) -> None:
-        information = partial(self._fisher_information, self._rows(inputs), poll)
-        penalties.end_task(self.settings.penalty, self.planes, information)
 
     def weights(self) -> list[Floats]:
         return self.by_layer(self.planes["weights"])
@@ -207,30 +155,19 @@ class Network(Model):
 
     def check_health(self) -> None:
         if not np.abs(self.planes["weights"]).max() <= _LARGEST_HEALTHY_WEIGHT:
-            strength = f", the penalty strength (now {self.settings.penalty_strength:g})"
             raise DivergenceError(
                 f"The network diverged: a weight grew past {_LARGEST_HEALTHY_WEIGHT:,.0f}. Lower "
                 f"the learning rate (now {self.settings.learning_rate:g})"
-                f"{strength if self._penalty else ''} or the momentum (now "
+                f"{self._also_lower} or the momentum (now "
                 f"{self.settings.momentum:g})."
             )
 
     def check_alive(self, inputs: Floats, targets: Floats, every: Floats) -> None:
         health.check_alive(self, self.settings, inputs, targets, every)
 
-    def _fisher_information(self, rows: Floats, poll: Callable[[], None]) -> Floats:
-        """Of each weight, as a mean over the rows."""
-        network, outputs = (self._layout, self._planes, self._units), self._layers[-1].units
-        squares, sums = np.zeros(self._units.shape[1]), np.zeros(self._planes.shape[1])
-        # Each output of each row costs a backward pass, so a wide layer is cut up as well.
-        width = min(outputs, self.updates_per_call)
-        height = self.updates_per_call // width
-        for row, first in product(range(0, len(rows), height), range(0, outputs, width)):
-            poll()
-            piece = rows[row : row + height], first, min(first + width, outputs)
-            fisher_kernel.add_information(*network, *piece, squares, sums)
-        sums /= max(len(rows), 1)
-        return sums
+    def _keep(self, name: str, plane: Floats) -> None:
+        self.planes[name] = plane
+        self.state |= {f"{name}_{n}": layer for n, layer in enumerate(self.by_layer(plane), 1)}
 
     def _shown(self, inputs: Floats, layer: int) -> Floats:
         """A layer's activations, brought to between 0 and 1."""

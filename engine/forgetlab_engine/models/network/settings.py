@@ -65,7 +65,14 @@ class NetworkSettings(ModelSettings):
         le=1e6,
     )
     momentum: float = setting(
-        0.9, "Momentum", "The share of each weight's last change that is repeated.", ge=0, lt=1
+        0.9,
+        "Momentum",
+        "The share of each weight's last change that is repeated.",
+        applies_when=When(
+            "the optimiser is gradient descent", lambda setup: setup.model.uses_momentum
+        ),
+        ge=0,
+        lt=1,
     )
     sharpened_nodes: int = setting(
         0,
@@ -191,23 +198,6 @@ class NetworkSettings(ModelSettings):
             "cross-entropy": "Cross-entropy",
             "softmax": "Softmax",
         },
-    )
-    penalty: Literal["none", "ewc", "si"] = setting(
-        "none",
-        "Weight penalty",
-        "Hold the weights that mattered to earlier tasks near their values. Elastic weight "
-        "consolidation (EWC), here in its online form, judges that by Fisher information, and "
-        "synaptic intelligence (SI) by how much each weight lowered the loss.",
-        choices={"none": "None", "ewc": "Online EWC", "si": "Synaptic intelligence"},
-    )
-    penalty_strength: float = setting(
-        1.0,
-        "Penalty strength",
-        "EWC's lambda, or SI's c. Too strong a penalty stops new learning. The best value depends "
-        "on the task, so sweep it in powers of ten, from 0.001 up.",
-        applies_when=When("there is a weight penalty", lambda setup: setup.model.penalty != "none"),
-        ge=0,
-        le=1e9,
     )
     weight_range: float = setting(
         0.5,
@@ -344,17 +334,10 @@ class NetworkSettings(ModelSettings):
 
     @property
     def checks_run(self) -> bool:
-        return self.loss == "softmax" or self.penalty != "none" or bool(self.late_inputs)
+        return self.loss == "softmax" or bool(self.late_inputs)
 
     def check_run(self, patterns: PatternSet, tasks: int) -> None:
         self.architecture(patterns)
-        if self.penalty != "none" and tasks < 2:
-            raise SettingError(
-                "model.penalty",
-                "a penalty protects earlier tasks during later ones, and this protocol teaches "
-                "these patterns as a single task. Set this to 'none', or teach two lists or more "
-                "in sequence.",
-            )
         if self.loss == "softmax":
             sums = patterns.targets.sum(axis=1)
             if len(odd := np.flatnonzero(abs(sums - 1) > _SUM_TOLERANCE)):

@@ -17,7 +17,8 @@ the logistic slope and by the learning rate, and whether it shares momentum, so 
 
 import numpy as np
 
-from forgetlab_engine.kernels.compiler import called, inlined
+from forgetlab_engine.arrays import Floats, Indices
+from forgetlab_engine.kernels.compiler import called, inlined, kernel
 from forgetlab_engine.kernels.lanes import (
     WIDTH,
     Pointer,
@@ -25,6 +26,7 @@ from forgetlab_engine.kernels.lanes import (
     if_less,
     lane_numbers,
     load,
+    pointer,
     shifted,
     store,
 )
@@ -35,6 +37,8 @@ from forgetlab_engine.models.network.fast.layers_kernel import (
     Net,
     forward,
     layer_of,
+    net_from,
+    row_of,
     without_padding,
 )
 from forgetlab_engine.models.network.settings import NetworkSettings
@@ -117,4 +121,22 @@ def steer_code(net: Net, rule: Pointer, inputs: Pointer, biasing: np.bool_) -> N
         gain = filled(inputs, rule[SHARP_GAIN])
     carried = filled(inputs, rule[MOMENTUM]) * rule[SHARP_MOMENTUM]
     plane = CHANGES if rule[SHARP_MOMENTUM] != 0 else UNKEPT_CHANGES
-    backward(net, inputs, layer, Step(gain, carried, net.plane, plane * net.plane), None)
+    backward(net, inputs, layer, Step(gain, carried, plane * net.plane))
+
+
+@kernel
+def steer_codes(
+    layout: Indices,
+    weights: Floats,
+    units: Floats,
+    rule: Floats,
+    inputs: Floats,
+    targets: Floats,
+    biasing: np.bool_,
+) -> None:
+    """One such step for each row, beside a mini-batch."""
+    net = net_from(layout, weights, units)
+    for row in range(len(inputs)):
+        for unit in range(targets.shape[1]):
+            net.targets[unit] = targets[row, unit]
+        steer_code(net, pointer(rule), row_of(inputs, row), biasing)

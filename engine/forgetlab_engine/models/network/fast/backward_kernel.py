@@ -13,14 +13,7 @@ from forgetlab_engine.kernels.lanes import (
     shifted,
     store,
 )
-from forgetlab_engine.models.network.fast.layers_kernel import (
-    ANCHORS,
-    IMPORTANCE,
-    PATH,
-    Net,
-    carry_down,
-    layer_of,
-)
+from forgetlab_engine.models.network.fast.layers_kernel import Net, carry_down, layer_of
 
 # The first entries of the rule. Sharpening's follow.
 RATE, MOMENTUM, SQUARED_ERROR = range(3)
@@ -31,47 +24,27 @@ _CHANGE_FLOOR = 1e-30
 _SHORT_ROW = 48
 
 
-class Penalty(NamedTuple):
-    """Passed as None, it is compiled out, so a network without one pays nothing for it.
-
-    `pull` is the learning rate times the stiffness. With `keeps_path`, each weight adds up
-    -gradient * change, for synaptic intelligence.
-    """
-
-    pull: float
-    keeps_path: bool
-
-
 class Step(NamedTuple):
     """What all the weights' updates in one backward pass have in common."""
 
     rate: Lanes
     momentum: Lanes
-    plane: int
     changes: int
     """How far after a weight its change is kept."""
 
 
 @inlined
-def _adjust(
-    weights: Pointer, sent: Lanes, delta: Lanes, step: Step, penalty: Penalty | None
-) -> None:
+def _adjust(weights: Pointer, sent: Lanes, delta: Lanes, step: Step) -> None:
     """Update one block of one sender's weights."""
     weight = load(weights, 0)
     change = multiply_add(step.rate * sent, delta, _CHANGE_FLOOR)
     change = multiply_add(step.momentum, load(weights, step.changes), change)
-    if penalty is not None:
-        pull = penalty.pull * load(weights, IMPORTANCE * step.plane)
-        change = multiply_add(pull, load(weights, ANCHORS * step.plane) - weight, change)
-        if penalty.keeps_path:
-            path = shifted(weights, PATH * step.plane)
-            store(path, 0, multiply_add(sent * delta, change, load(path, 0)))
     store(weights, step.changes, change)
     store(weights, 0, weight + change)
 
 
 @inlined
-def backward(net: Net, inputs: Pointer, top: int, step: Step, penalty: Penalty | None) -> None:
+def backward(net: Net, inputs: Pointer, top: int, step: Step) -> None:
     """Carry layer `top`'s deltas down to the inputs, and then update the weights."""
     carry_down(net, top)
     sent = inputs
@@ -85,14 +58,14 @@ def backward(net: Net, inputs: Pointer, top: int, step: Step, penalty: Penalty |
                 delta = load(deltas, block)
                 for sender in range(senders):
                     row = shifted(weights, sender * stride + block)
-                    _adjust(row, filled(sent, sent[sender]), delta, step, penalty)
+                    _adjust(row, filled(sent, sent[sender]), delta, step)
         else:
             for sender in range(senders):
                 value = filled(sent, sent[sender])
                 for block in range(0, stride, WIDTH):
                     row = shifted(weights, sender * stride + block)
-                    _adjust(row, value, load(deltas, block), step, penalty)
+                    _adjust(row, value, load(deltas, block), step)
         for block in range(0, stride, WIDTH):
             biases = shifted(weights, senders * stride + block)
-            _adjust(biases, filled(sent, 1.0), load(deltas, block), step, penalty)
+            _adjust(biases, filled(sent, 1.0), load(deltas, block), step)
         sent = shifted(net.activations, first_unit)

@@ -35,8 +35,8 @@ from forgetlab_engine.kernels.lanes import (
 from forgetlab_engine.models.network.architecture import Architecture
 
 # Planes of the array of weights. What is written to UNKEPT_CHANGES is never used.
-# The last three exist only under a penalty.
-WEIGHTS, CHANGES, UNKEPT_CHANGES, IMPORTANCE, ANCHORS, PATH = range(6)
+WEIGHT_PLANES = 3
+WEIGHTS, CHANGES, UNKEPT_CHANGES = range(WEIGHT_PLANES)
 # Planes of the array of units. PREVIOUS holds the last pattern's hidden activations and targets,
 # and the first entry of HAS_PREVIOUS is 1 once there has been a pattern. LESIONED is 1 for a
 # lesioned unit.
@@ -85,14 +85,13 @@ def _padded(units: int) -> int:
     return -(-units // WIDTH) * WIDTH
 
 
-def allocate(last_plane: int, weights: int, units: int, dtype: type) -> tuple[Floats, Floats]:
+def allocate(weights: int, units: int, dtype: type) -> tuple[Floats, Floats]:
     """The array of weights and that of units, whose planes have these lengths."""
     # `forward` reads up to a block past the last weight, and writes up to a block past the last
     # activation. So a whole block must follow each, and what follows the second must be scratch.
-    assert last_plane > WEIGHTS and DELTAS == ACTIVATIONS + 1
+    assert WEIGHTS < WEIGHT_PLANES - 1 and DELTAS == ACTIVATIONS + 1
     assert min(weights, units) >= WIDTH and weights % WIDTH == units % WIDTH == 0
-    planes = max(last_plane, UNKEPT_CHANGES) + 1
-    return _aligned_zeros(planes, weights, dtype), _aligned_zeros(UNIT_PLANES, units, dtype)
+    return _aligned_zeros(WEIGHT_PLANES, weights, dtype), _aligned_zeros(UNIT_PLANES, units, dtype)
 
 
 def _aligned_zeros(planes: int, length: int, dtype: type) -> Floats:
