@@ -1,11 +1,10 @@
 """Opening the window."""
 
 import os
+from contextlib import suppress
 
 from forgetlab.window.startup.display import require_display
 from forgetlab_engine.errors import ForgetlabError
-
-FIRST_PRESET = "french-1991"
 
 
 def open_window(target: str | None) -> int:
@@ -15,7 +14,7 @@ def open_window(target: str | None) -> int:
     from forgetlab.window.startup.faults import report_failed_start, show_refusal
 
     try:
-        return _run_window(target or FIRST_PRESET)
+        return _run_window(target)
     except ForgetlabError as error:
         # Set by the bundle's program for desktops, where nobody would see a printed message.
         if os.environ.get("FORGETLAB_NO_TERMINAL"):
@@ -26,15 +25,23 @@ def open_window(target: str | None) -> int:
         raise
 
 
-def _run_window(target: str) -> int:
+def _run_window(target: str | None) -> int:
     from forgetlab.window.main_window import MainWindow
+    from forgetlab.window.shell.screens import target_to_resume
     from forgetlab.window.startup.application import create_application
     from forgetlab.window.startup.faults import FaultReporter
+    from forgetlab_engine.experiment.presets import FIRST_PRESET
     from forgetlab_engine.storage.archive import open_target
 
-    saved = open_target(target)
+    saved = open_target(target or FIRST_PRESET)
     application = create_application()
-    window = MainWindow(saved, target)
+    if not target and (last := target_to_resume()):
+        # A file that has gone is no reason not to start.
+        with suppress(ForgetlabError):
+            saved, target = open_target(last), last
+    window = MainWindow(saved, target or "")
+    if not target:
+        window.screens.show_home(at_launch=True)
     FaultReporter(window, window.recovery.copy_now).install()
     window.show()
     window.recovery.offer()

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QDialog
 
 from forgetlab.window.shell.bars import build_menus, build_toolbar
 from forgetlab.window.shell.director import Director
 from forgetlab.window.shell.parts import Parts
 from forgetlab.window.shell.replay_check import ReplayCheck
+from forgetlab.window.shell.screens import Screens
 from forgetlab.window.shell.space_bar import SpaceBar
 from forgetlab.window.watch.player import Player
 from forgetlab.window.widgets.jobs import end_jobs
@@ -18,8 +20,9 @@ from forgetlab_engine.storage.archive import SavedResult
 class MainWindow(Parts):
     def __init__(self, saved: SavedResult, target: str | Path) -> None:
         super().__init__(saved.experiment)
-        build_menus(self)
-        build_toolbar(self)
+        self.screens = Screens(self)
+        build_menus(self, self.screens)
+        build_toolbar(self, self.screens)
         SpaceBar(self)
         self._connect_parts()
         self._connect_importer()
@@ -33,6 +36,7 @@ class MainWindow(Parts):
         if not self.files.may_close():
             event.ignore()
             return
+        self.appearance.presenting.setChecked(False)
         self.workspace.remember()
         self.hide()
         self.shut_down()
@@ -51,7 +55,6 @@ class MainWindow(Parts):
         self.by_hand.edited.connect(self.modes.watch_action.trigger)
         self.lessons.cued.connect(Director(self).follow)
         self.watch.item_clicked.connect(lambda: self.workspace.offer_page(self.inspector))
-        self.appearance.presenting.toggled.connect(self.workspace.set_presenting)
         self.inspector.export_asked.connect(self.exports.export)
         self.panel.preset_chosen.connect(self.files.open)
         self.watch.export_asked.connect(self.exports.export)
@@ -79,18 +82,22 @@ class MainWindow(Parts):
         importer = self.importer
         self.panel.conditions.patterns_wanted.connect(importer.import_for)
         self.panel.pattern_buttons.offer(
-            importer.import_action, importer.edit_action, importer.paste_action, importer.new_action
+            importer.import_action, importer.edit_action, importer.words_action, importer.paste_action, importer.new_action
         )
         importer.starting.connect(self.panel.commit_typing)
         importer.starting.connect(self.replays.end)
         importer.taken.connect(self.modes.watch_action.trigger)
         importer.noted.connect(self._note)
         importer.experiment_dropped.connect(self.files.open)
-        importer.lesson_dropped.connect(self._show_lesson)
+        importer.lesson_dropped.connect(self.screens.show_lesson)
+        importer.words_given.connect(self._start_on_words)
 
-    def _show_lesson(self, path: Path) -> None:
-        self.workspace.show_page(self.lessons)
-        self.lessons.open(path)
+    def _start_on_words(self, experiment: Experiment, dialog: QDialog) -> None:
+        """The dialog stays, with what was typed, unless the experiment in use can be given up."""
+        if self.files.may_replace():
+            dialog.accept()
+            self.files.show_unsaved(SavedResult(experiment))
+            self.screens.play()
 
     def _show_opened(self, saved: SavedResult) -> None:
         if saved.study:

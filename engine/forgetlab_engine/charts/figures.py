@@ -37,11 +37,20 @@ _CM_PER_INCH = 2.54
 _LAYOUT_DPI = 144
 _MOST_PIXELS = 150_000_000
 _TOO_SMALL = "The figure is too small for its text. Make it larger, or the font smaller."
+# Enlarged to a slide's 34 cm, the text is 18 points and the lines grow with it.
+SLIDE = {"width": 20.32, "height": 11.43, "dpi": 240, "font_size": 11.0}
 # matplotlib's settings and font caches are shared by all threads.
 _DRAWING = threading.Lock()
 
 
 class FigureStyle(Settings):
+    slide: bool = setting(
+        False,
+        "Slide (16:9)",
+        "Fill a slide of 1920 x 1080 pixels, with text and lines that can be read from the back "
+        "of a room. It takes the place of the size, resolution and font size.",
+        main=True,
+    )
     width: float = setting(
         17.0,
         "Width (cm)",
@@ -72,6 +81,9 @@ class FigureStyle(Settings):
     show_title: bool = setting(True, "Title", "Write the chart's title above it.")
     show_caption: bool = setting(False, "Caption", "Write how to read the chart below it.")
 
+    def in_effect(self) -> "FigureStyle":
+        return self.model_copy(update={"slide": False, **SLIDE}) if self.slide else self
+
 
 DEFAULT_STYLE = FigureStyle()
 
@@ -83,6 +95,7 @@ def save_figure(chart: Chart, path: Path, style: FigureStyle = DEFAULT_STYLE) ->
 
 def save_figures(chart: Chart, paths: Sequence[Path], style: FigureStyle = DEFAULT_STYLE) -> None:
     """One chart in several formats, laid out only once."""
+    style = style.in_effect()
     kinds = {path: path.suffix.lower().removeprefix(".") for path in paths}
     for path, kind in kinds.items():
         if kind not in FORMATS:
@@ -94,7 +107,7 @@ def save_figures(chart: Chart, paths: Sequence[Path], style: FigureStyle = DEFAU
 
 
 def figure_png(chart: Chart, style: FigureStyle = DEFAULT_STYLE) -> bytes:
-    picture = io.BytesIO()
+    picture, style = io.BytesIO(), style.in_effect()
     with _laid_out(chart, style) as figure:
         _write(figure, picture, "png", style.dpi)
     return picture.getvalue()

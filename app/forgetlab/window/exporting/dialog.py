@@ -12,7 +12,7 @@ from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.jobs import Job, end_jobs
 from forgetlab.window.widgets.text import plain_label
 from forgetlab_engine.charts.chart import Chart
-from forgetlab_engine.charts.figures import FigureStyle, figure_png, save_figure
+from forgetlab_engine.charts.figures import SLIDE, FigureStyle, figure_png, save_figure
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.tables.writing import write_csv
 
@@ -86,7 +86,9 @@ class ExportDialog(QDialog):
     def _draw_preview(self) -> None:
         if self._previewing:
             self._previewing.abandon()
-        style = self.form.settings
+        for key in SLIDE:
+            self.form.fields.rows[key].setVisible(not self.form.settings.slide)
+        style = self.form.settings.in_effect()
         dpi = round(self.devicePixelRatio() * 1.5 * _PREVIEW_PIXELS[0] / (style.width / 2.54))
         draft = style.model_copy(update={"dpi": min(dpi, style.dpi)})
         self._previewing = Job(

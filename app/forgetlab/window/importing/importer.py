@@ -32,6 +32,8 @@ class Importer(QObject):
 
     starting = Signal()
     taken = Signal()
+    words_given = Signal(object, object)
+    """A new experiment on two word lists, and the dialog that is still open on them."""
     noted = Signal(str)
     experiment_dropped = Signal(object)
     lesson_dropped = Signal(object)
@@ -46,6 +48,7 @@ class Importer(QObject):
         )
         self.edit_action = Action(self, "&Edit these patterns…", self._edit)
         self.new_action = Action(self, "&New patterns…", self._create)
+        self.words_action = Action(self, "New from two &word lists…", self._ask_for_words)
         Drops(window).dropped.connect(self.take_files, Qt.ConnectionType.QueuedConnection)
 
     def take_files(self, paths: list[Path]) -> None:
@@ -72,6 +75,15 @@ class Importer(QObject):
 
         if paths := ask_pattern_files(self._window):
             self._dialog(condition).add_files(paths)
+
+    def _ask_for_words(self) -> None:
+        from forgetlab.window.importing.word_lists import WordListsDialog
+
+        self._player.pause()
+        dialog = WordListsDialog(self._window)
+        dialog.confirmed.connect(lambda experiment: self.words_given.emit(experiment, dialog))
+        dialog.files.clicked.connect(self.import_action.trigger)
+        dialog.open()
 
     def _paste(self) -> None:
         from forgetlab.window.importing.sources import ImportSource

@@ -1,11 +1,19 @@
 """Changes to the list of conditions. Each returns a new experiment or raises a SettingError."""
 
+import re
 from collections.abc import Collection, Iterable
 from itertools import count
 from typing import Any
 
+from pydantic.fields import FieldInfo
+
+from forgetlab.window.panels.values import name_value
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.variants import Variant, applies, value_of
+from forgetlab_engine.wording import uncapitalised
+
+_MOST_SIDE_BY_SIDE = 3
 
 
 def labels(experiment: Experiment) -> dict[str, str]:
@@ -32,10 +40,54 @@ def with_added(experiment: Experiment, copy_of: str | None = None) -> Experiment
     overrides: dict[str, Any] = {}
     if copy_of in experiment.conditions:
         overrides = _unlabelled(experiment, copy_of)
-        copies = (f"{known[copy_of]}, copy{f' {n}' if n > 1 else ''}" for n in count(1))
-        label = next(copy for copy in copies if copy not in known.values())
+        label = _unused(known.values(), f"{known[copy_of]}, copy", " ")
     added = {**conditions, name: {"label": label, **overrides}}
     return _with(experiment, added, [*watched(experiment), name])
+
+
+def compared_from(experiment: Experiment, key: str) -> Variant:
+    """The first watched condition in which the setting has an effect, or else any other."""
+    candidates = [*experiment.watched(), *experiment.variants]
+    return next((one for one in candidates if applies(one.setup, key)), candidates[0])
+
+
+def with_compared(experiment: Experiment, key: str, value: Any, declared: FieldInfo) -> Experiment:
+    """With a condition beside `compared_from` that differs from it in this setting alone."""
+    source = compared_from(experiment, key)
+    now = value_of(source.setup, key)
+
+    def words(value: Any) -> str:
+        named = name_value(value, declared)
+        return named if key.endswith(".kind") else f"{declared.title}: {named}"
+
+    conditions = dict(experiment.conditions) or {source.condition: {"label": words(now)}}
+    # Once a condition overrides a setting, it can be edited only in the conditions.
+    conditions[source.condition] = conditions[source.condition] | {key: now}
+    own = {k: v for k, v in conditions[source.condition].items() if k != "label"}
+    if key.endswith(".kind"):
+        own = {k: v for k, v in own.items() if key.removesuffix("kind") not in k}
+    name = _unused(conditions, re.sub(r"\W+", "-", words(value).lower()).strip("-"), "-")
+    trial = _with(experiment, conditions | {name: own | {key: value}}, [source.condition, name])
+    setup = trial.watched()[1].setup
+    shown = watched(experiment)
+    twins = (one for one in experiment.variants if one.setup == setup and not one.swept)
+    if twin := next(twins, None):
+        if twin.condition in shown:
+            raise SettingError("", f"“{twin.label}” has this value already. Choose another.")
+        name, conditions = twin.condition, experiment.conditions
+    else:
+        label = words(value_of(setup, key))
+        if set(experiment.varied_keys) - {key}:
+            label = f"{source.label}, {uncapitalised(label)}"
+        label = _unused(labels(experiment).values(), label, " ")
+        conditions[name] = {"label": label, **own, key: value}
+    kept = shown if source.condition in shown and len(shown) < _MOST_SIDE_BY_SIDE else []
+    return _with(experiment, conditions, [*(kept or [source.condition]), name])
+
+
+def _unused(taken: Collection[str], stem: str, joint: str) -> str:
+    names = (f"{stem}{joint}{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if name not in taken)
 
 
 def without(experiment: Experiment, name: str) -> Experiment:

@@ -113,9 +113,8 @@ class ConditionsEditor(QWidget):
         layout = column(self, 2)
         tools = (self.add_button, self.duplicate_button, self.remove_button)
         layout.addLayout(heading("Conditions", *tools))
-        for part in (Note("Watch shows the ticked ones.", "muted"), self.list, self.message):
+        for part in self.list, self.message, self.fold:
             layout.addWidget(part)
-        layout.addWidget(self.fold)
         self.message.hide()
 
         self.add_button.clicked.connect(self._add)
@@ -162,6 +161,10 @@ class ConditionsEditor(QWidget):
         self.fold.set_open(True)
         return self.overrides.unfold_to(key)
 
+    def compare(self, key: str, declared: FieldInfo, value: Any) -> str:
+        """Add a condition with this value, or else return why not."""
+        return self._change(f"Compare {declared.title}", edits.with_compared, key, value, declared)
+
     def _show_list(self, labels: dict[str, str], watched: list[str]) -> None:
         waiting = {place.condition for place in self._draft.pending.edits}
         texts = {
@@ -175,7 +178,7 @@ class ConditionsEditor(QWidget):
             item = self.list.item(at) or QListWidgetItem(self.list)
             item.setText(text)
             item.setData(_NAME, name)
-            item.setToolTip(tooltip(f"{labels[name]} ({name})"))
+            item.setToolTip(tooltip(f"{labels[name]} ({name})", "Watch shows the ticked ones."))
             item.setCheckState(Qt.CheckState(2 * (name in watched)))
             if name == self.selected:
                 self.list.setCurrentItem(item)
@@ -204,7 +207,10 @@ class ConditionsEditor(QWidget):
             changed = change(self._draft.experiment, *arguments)
         except SettingError as error:
             self.refresh()
-            return self._draft.explain(error) if error.key else error.problem
+            # The error may lie in a condition that was refused, and so has no label.
+            known = error.key.split(".")[1:2] and error.key.split(".")[1] in self._listed
+            is_new = error.key.startswith("conditions.") and not known
+            return self._draft.explain(error) if error.key and not is_new else error.problem
         if new := [name for name in changed.conditions if name not in self._listed]:
             self.selected = new[-1]
         self._draft.adopt(changed)

@@ -1,5 +1,6 @@
 """The panel that edits a whole experiment."""
 
+from functools import partial
 from typing import Any
 
 from pydantic.fields import FieldInfo
@@ -7,23 +8,32 @@ from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QSizePolicy, QWidget
 
+from forgetlab.window.panels.comparing import ComparableList, ValueDialog, offer_choices
+from forgetlab.window.panels.condition_edits import compared_from
+from forgetlab.window.panels.values import choices_of
+from forgetlab.window.widgets import dialogs
+from forgetlab_engine.errors import ForgetlabError
 from forgetlab.window.panels.conditions import ConditionsEditor
 from forgetlab.window.panels.draft import Draft, Place
 from forgetlab.window.panels.editors import ChoiceEditor, TextEditor
 from forgetlab.window.panels.form import FieldList
-from forgetlab.window.panels.marks import LEGEND, lock_for, mark_for
+from forgetlab.window.panels.marks import LEGEND, mark_for, varied_for
 from forgetlab.window.panels.pattern_buttons import PatternButtons
 from forgetlab.window.panels.preset_chooser import PresetChooser
 from forgetlab.window.panels.row import FieldRow, FieldState, Mark
-from forgetlab.window.widgets.basic import Note, chain_tabs, column, heading, point_at
+from forgetlab.window.widgets.basic import Fold, Note, chain_tabs, column, heading, point_at
 from forgetlab.window.widgets.text import tooltip
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.published import paper_named
-from forgetlab_engine.experiment.variants import SECTIONS
+from forgetlab_engine.experiment.variants import SECTIONS, value_of
 from forgetlab_engine.patterns import PATTERN_SOURCES
+from forgetlab_engine.wording import capitalised
 
 _CHANCE = "chance"
 _LAYOUT_DEPTH = 8
+_SHORT_ROWS = 5
+# They follow what the conditions vary, in the short list of an experiment that names none.
+_USUAL_KEYS = "patterns.kind", "model.kind", "model.hidden_units", "model.learning_rate", "rehearsal.kind"
 
 
 def _rule() -> QFrame:
@@ -32,8 +42,15 @@ def _rule() -> QFrame:
     return rule
 
 
+def _needs_files(key: str, value: Any) -> bool:
+    return key == "patterns.kind" and PATTERN_SOURCES[value].from_user
+
+
 class ExperimentPanel(QWidget):
-    """`edited` carries a new valid Experiment and a few words for Undo."""
+    """`edited` carries a new valid Experiment and a few words for Undo.
+
+    It shows a short list of settings until `everything` is unfolded to take its place.
+    """
 
     edited = Signal(object, str)
     preset_chosen = Signal(str)
@@ -45,7 +62,9 @@ class ExperimentPanel(QWidget):
         self._announced = self._draft.experiment
         self.presets = PresetChooser()
         self.conditions = ConditionsEditor(self._draft)
-        self.sections = {name: FieldList(name) for name in (*SECTIONS, _CHANCE)}
+        self.short = ComparableList("", is_short=True)
+        self.everything = Fold("All settings", "All settings")
+        self.sections = {name: ComparableList(name) for name in (*SECTIONS, _CHANCE)}
         self.pattern_buttons = PatternButtons()
         self._are_tabs_stale = True
         self.legend = Note(LEGEND, "muted")
@@ -54,17 +73,20 @@ class ExperimentPanel(QWidget):
         self.page = QWidget()
         self.page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._stack = column(self.page)
-        for widget in (self.presets, _rule(), self.conditions):
+        for widget in self.presets, _rule(), self.conditions, _rule(), self.short, self.everything:
             self._stack.addWidget(widget)
+        inside = self.everything.inside
         for name, section in self.sections.items():
-            self._stack.addWidget(_rule())
-            self._stack.addLayout(heading(name.capitalize()))
-            self._stack.addWidget(section)
+            inside.addWidget(_rule())
+            inside.addLayout(heading(name.capitalize()))
+            inside.addWidget(section)
             if name == "patterns":
-                self._stack.addWidget(self.pattern_buttons)
+                inside.addWidget(self.pattern_buttons)
+        for section in self.short, *self.sections.values():
+            section.compared.connect(self._ask_comparison)
             section.edited.connect(self._edit)
             section.reverted.connect(self._revert)
-            section.lock_followed.connect(self._follow_lock)
+            section.link_followed.connect(self._follow_link)
         self._stack.addStretch(1)
         self.scroll_area = QScrollArea()
         self.scroll_area.setWidget(self.page)
@@ -76,6 +98,7 @@ class ExperimentPanel(QWidget):
         for widget in (self.scroll_area, _rule(), self.legend):
             layout.addWidget(widget)
 
+        self.everything.opened.connect(self.short.setHidden)
         self.presets.chosen.connect(self._choose_preset)
         self.presets.described.connect(self._describe)
         self.conditions.touched.connect(self._settle)
@@ -128,6 +151,7 @@ class ExperimentPanel(QWidget):
         unit = self.fontMetrics().height()
         self._stack.setContentsMargins(*[unit * 2 // 3] * 4)
         self._stack.setSpacing(unit // 3)
+        self.everything.inside.setSpacing(unit // 3)
         self.legend.setMargin(unit // 4)
 
     def _unfold_to(self, key: str) -> FieldRow | None:
@@ -137,8 +161,13 @@ class ExperimentPanel(QWidget):
             inside = key.removeprefix(f"conditions.{name}.")
             if inside != key and (row := self.conditions.unfold_to(inside, name)):
                 return row
-        rows = (section.unfold_to(key) for section in self.sections.values())
-        return next(filter(None, rows), None) or self.conditions.unfold_to(key)
+        if not self.short.isHidden() and (row := self.short.unfold_to(key)):
+            return row
+        for section in self.sections.values():
+            if row := section.unfold_to(key):
+                self.everything.set_open(True)
+                return row
+        return self.conditions.unfold_to(key)
 
     def _point_at(self, area: QWidget, control: QWidget) -> bool:
         control.setFocus()
@@ -151,9 +180,29 @@ class ExperimentPanel(QWidget):
         point_at(area)
         return True
 
-    def _follow_lock(self, key: str) -> None:
+    def _follow_link(self, key: str) -> None:
         if row := self.conditions.unfold_to(key):
             self._point_at(row, row.control)
+
+    def _ask_comparison(self, row: FieldRow) -> None:
+        now = value_of(compared_from(self._draft.experiment, row.key).setup, row.key)
+        compare = partial(self.conditions.compare, row.key, row.declared)
+        is_switch = row.declared.annotation is bool
+        choices = {True: "On", False: "Off"} if is_switch else choices_of(row.declared)
+        if not choices:
+            ValueDialog(self, row, now, compare).open()
+            return
+
+        def pick(value: Any) -> None:
+            if problem := compare(value):
+                dialogs.show_error(self, ForgetlabError(capitalised(problem)))
+
+        others = {
+            value: label
+            for value, label in choices.items()
+            if value != now and not _needs_files(row.key, value)
+        }
+        offer_choices(row.compare or row, others, pick)
 
     def _choose_preset(self, name: str) -> None:
         self._forget_refusals()
@@ -170,9 +219,9 @@ class ExperimentPanel(QWidget):
         self.conditions.forget_refusals()
 
     def _edit(self, key: str, value: Any) -> None:
-        if key == "patterns.kind" and PATTERN_SOURCES[value].from_user:
+        if _needs_files(key, value):
             # The kind changes only once there are patterns to show for it.
-            box = self.sections["patterns"].rows[key].control
+            box = (self.sections["patterns"] if self.short.isHidden() else self.short).rows[key].control
             self._show()
             if isinstance(box, ChoiceEditor):
                 box.show_value(self._draft.state(Place(key)).value)
@@ -207,17 +256,33 @@ class ExperimentPanel(QWidget):
         self.presets.show_experiment(draft.experiment)
         self.conditions.refresh()
         self.pattern_buttons.show_source(draft.experiment.patterns)
-        has_new_rows = False
+        has_new_rows, states = False, {}
         for name, section in self.sections.items():
             seed = {"seed": Experiment.model_fields["seed"]}
             fields = seed if name == _CHANCE else draft.fields(name)
             has_new_rows |= section.set_fields(fields)
-            section.show_states({key: self._state(key, field) for key, field in fields.items()})
+            states |= {key: self._state(key, field) for key, field in fields.items()}
+            section.show_states(states)
+        rows = {key: row for part in self.sections.values() for key, row in part.rows.items()}
+        keys = self._short_keys(states)
+        has_new_rows |= self.short.set_fields({key: rows[key].declared for key in keys})
+        self.short.show_states(states)
+        if any(state.problem for key, state in states.items() if key not in keys):
+            self.everything.set_open(True)
         if has_new_rows:
             self._rearranged()
         paper = paper_named(draft.experiment.paper)
         self.legend.setVisible(bool(paper.short))
         self.legend.setToolTip(tooltip(paper.source, "F1 explains the setting that has the focus."))
+
+    def _short_keys(self, states: dict[str, FieldState]) -> list[str]:
+        """Those that the experiment names, or else what it varies and the usual few."""
+        experiment = self._draft.experiment
+        if named := [key for key in experiment.watch.settings if key in states]:
+            return named
+        wanted = dict.fromkeys([*experiment.varied_keys[:2], *_USUAL_KEYS])
+        keys = [key for key in wanted if key in states and states[key].applies][:_SHORT_ROWS]
+        return [key for key in states if key in keys]
 
     def _state(self, key: str, declared: FieldInfo) -> FieldState:
         experiment, state = self._draft.experiment, self._draft.state(Place(key))
@@ -228,4 +293,4 @@ class ExperimentPanel(QWidget):
         section = key.partition(".")[0]
         waits = any(place.key.startswith(f"{section}.") for place in self._draft.pending.errors)
         applies = section not in SECTIONS or waits or self._draft.applies(Place(key))
-        return state._replace(mark=mark, lock=lock_for(experiment, key), applies=applies)
+        return state._replace(mark=mark, varied=varied_for(experiment, key, declared), applies=applies)

@@ -33,7 +33,7 @@ class FieldList(QWidget):
 
     edited = Signal(str, object)
     reverted = Signal(str)
-    lock_followed = Signal(str)
+    link_followed = Signal(str)
 
     def __init__(self, name: str = "", *, folded: bool = True) -> None:
         super().__init__()
@@ -51,7 +51,7 @@ class FieldList(QWidget):
             for key, row in self.rows.items()
             if key in fields and row.declared is fields[key]
         }
-        if len(reused) == len(self.rows) == len(fields):
+        if list(reused) == list(self.rows) == list(fields):
             return False
         for key in self.rows.keys() - reused.keys():
             discard(self.rows[key])
@@ -99,7 +99,7 @@ class FieldList(QWidget):
         row = self.make_row(key, declared)
         row.edited.connect(self.edited)
         row.reverted.connect(self.reverted)
-        row.lock_followed.connect(self.lock_followed)
+        row.link_followed.connect(self.link_followed)
         return row
 
     def _is_folded(self, row: FieldRow) -> bool:

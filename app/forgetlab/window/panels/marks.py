@@ -2,12 +2,14 @@
 
 from pydantic.fields import FieldInfo
 
-from forgetlab.window.panels.row import Lock, Mark
+from forgetlab.window.panels.row import Mark, Varied
 from forgetlab.window.panels.values import name_value
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.published import paper_named, same_value
-from forgetlab_engine.experiment.variants import value_of
+from forgetlab_engine.experiment.variants import applies, value_of
 
+_MOST_VALUES = 5
+_LETTERS_IN_A_LINE = 18
 STATED, CHANGED, OURS = "●", "≠", "○"
 # No-break spaces keep each sign with its words when the legend wraps.
 LEGEND = "   ".join(
@@ -35,9 +37,16 @@ def mark_for(experiment: Experiment, key: str, declared: FieldInfo) -> Mark:
     return Mark(CHANGED, f"Changed: {paper.short} gives figures for: {listed}.", "alert")
 
 
-def lock_for(experiment: Experiment, key: str) -> Lock | None:
+def varied_for(experiment: Experiment, key: str, declared: FieldInfo) -> Varied | None:
     if key in experiment.sweep:
-        return Lock("Swept", "The study's sweep sets this. Change it there.")
-    if experiment.overriding(key):
-        return Lock("By condition", "The conditions set this. Click to change it there.")
-    return None
+        reason = "The study's sweep sets this. Change it there."
+    elif experiment.overriding(key):
+        reason = "The conditions set this. Click to change it there."
+    else:
+        return None
+    values = [value_of(one.setup, key) for one in experiment.variants if applies(one.setup, key)]
+    names = list(dict.fromkeys(name_value(value, declared) for value in values))
+    if len(names) > _MOST_VALUES:
+        names[_MOST_VALUES - 2 : -1] = ["…"]
+    is_short = sum(map(len, names)) <= _LETTERS_IN_A_LINE
+    return Varied((" · " if is_short else "\n").join(names), reason)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QToolTip, QWidget
 from forgetlab.window.panels.editors import Editor, SwitchEditor, TextEditor
 from forgetlab.window.panels.values import describe_range
 from forgetlab.window.widgets.basic import IconButton, Note, Tone, column
-from forgetlab.window.widgets.text import tooltip
+from forgetlab.window.widgets.text import menu_text, tooltip
 
 
 class Mark(NamedTuple):
@@ -21,10 +21,10 @@ class Mark(NamedTuple):
     tone: Tone = "muted"
 
 
-class Lock(NamedTuple):
-    """Why a setting cannot be edited here: a word or two, and a sentence."""
+class Varied(NamedTuple):
+    """The values of a setting that cannot be edited here, and a sentence on where it can."""
 
-    short: str
+    values: str
     reason: str
 
 
@@ -35,7 +35,7 @@ class FieldState(NamedTuple):
     problem: str = ""
     pending: bool = False
     mark: Mark = Mark()
-    lock: Lock | None = None
+    varied: Varied | None = None
     help: str = ""
     applies: bool = True
 
@@ -48,7 +48,7 @@ class FieldRow(QWidget):
 
     edited = Signal(str, object)
     reverted = Signal(str)
-    lock_followed = Signal(str)
+    link_followed = Signal(str)
 
     def __init__(self, key: str, declared: FieldInfo, editor: Editor, *, labelled: bool) -> None:
         super().__init__()
@@ -57,14 +57,17 @@ class FieldRow(QWidget):
         self.mark, self.label, self.message = Note(), Note(self.title), Note(tone="alert")
         self.editor = editor
         self.link: IconButton | None = None
-        self._labelled = labelled
+        self.compare: IconButton | None = None
+        self._labelled, self._is_stacked = labelled, False
         self._extras: list[QWidget] = []
 
         self._controls = QHBoxLayout()
         self._controls.addWidget(self.editor, 1)
         self._pair = QBoxLayout(QBoxLayout.Direction.LeftToRight)
         self._pair.setSpacing(3)
-        self._pair.addWidget(self.label, 1)
+        self._head = QHBoxLayout()
+        self._head.addWidget(self.label, 1)
+        self._pair.addLayout(self._head, 1)
         self._pair.addLayout(self._controls)
         line = QHBoxLayout()
         line.addWidget(self.mark)
@@ -92,6 +95,19 @@ class FieldRow(QWidget):
         self._extras.append(button)
         self._controls.addWidget(button)
 
+    def offer_comparing(self, *, in_words: bool) -> IconButton:
+        """In words, the button shares the label's line and the editor has the next to itself."""
+        name = f"{self.title}: compare with another value, side by side"
+        self.compare = IconButton("plus-box-multiple-outline", name, "Compare with…" * in_words)
+        self._is_stacked = in_words
+        if in_words:
+            self.compare.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+            self.compare.setStyleSheet("QToolButton { color: palette(link); }")
+            self._head.addWidget(self.compare)
+        else:
+            self.add_button(self.compare)
+        return self.compare
+
     def show_state(self, state: FieldState) -> None:
         self.editor.show_value(state.value)
         if state == self.state:
@@ -102,26 +118,27 @@ class FieldRow(QWidget):
         self.mark.say(state.mark.sign)
         self.mark.set_tone(state.mark.tone)
         self.mark.setToolTip(tooltip(state.mark.meaning))
-        self._show_lock(state.lock)
+        self._show_varied(state.varied)
         notes = [self.declared.description or "", state.help]
-        notes += [state.lock.reason if state.lock else describe_range(self.declared)]
+        notes += [state.varied.reason if state.varied else describe_range(self.declared)]
         notes += [state.mark.meaning]
         for widget in (self.label, self.control):
             widget.setToolTip(tooltip(*notes))
         self.control.setAccessibleDescription(" ".join(filter(None, [state.problem, *notes])))
         self._arrange()
 
-    def _show_lock(self, lock: Lock | None) -> None:
-        if lock and not self.link:
-            self.link = IconButton("lock-outline", self.title, lock.short)
+    def _show_varied(self, varied: Varied | None) -> None:
+        if varied and not self.link:
+            self.link = IconButton("call-split", self.title, " ")
+            self.link.setMinimumWidth(1)
             self.link.clicked.connect(self._follow)
             self.link.installEventFilter(self)
-            self._controls.insertWidget(1, self.link, 0, Qt.AlignmentFlag.AlignLeft)
+            self._controls.insertWidget(1, self.link, 1, Qt.AlignmentFlag.AlignLeft)
             QWidget.setTabOrder(self.editor, self.link)
         if self.link:
-            self.link.setText(lock.short if lock else "")
-            self.link.setVisible(lock is not None)
-        self.editor.setVisible(lock is None)
+            self.link.setText(menu_text(varied.values) if varied else "")
+            self.link.setVisible(varied is not None)
+        self.editor.setVisible(varied is None)
 
     def _arrange(self) -> None:
         metrics = self.fontMetrics()
@@ -134,13 +151,14 @@ class FieldRow(QWidget):
         mark = self.mark.width() if self.mark.text() else 0
         fits = mark + label + beside <= self.width() or isinstance(self.control, SwitchEditor)
         across, down = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
-        self._pair.setDirection(across if fits and self._labelled else down)
+        is_across = fits and self._labelled and not self._is_stacked
+        self._pair.setDirection(across if is_across else down)
 
     def _commit(self, value: Any) -> None:
         self.edited.emit(self.key, value)
 
     def _follow(self) -> None:
-        self.lock_followed.emit(self.key)
+        self.link_followed.emit(self.key)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()

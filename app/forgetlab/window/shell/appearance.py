@@ -21,6 +21,9 @@ class Appearance(QObject):
         self.dark.setChecked(starts_dark())
         self.dark.blockSignals(False)
         self.presenting = toggle(self, "&Presentation mode", self._set_presenting, "F5")
+        self.presenting.setIconText("Present")
+        self.presenting.setToolTip("Large text, and no menus (F5)")
+        self.presenting.set_picture("presentation")
         self.full_screen = toggle(self, "&Full screen", self._set_full_screen, "F11")
 
     def fill_menu(self, menu: QMenu) -> None:

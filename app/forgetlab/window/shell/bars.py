@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QToolButton, QWidget
 
 from forgetlab.window.shell.parts import Parts
+from forgetlab.window.shell.screens import Screens
 from forgetlab.window.study.reproducing import reproduce_papers
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.actions import Action
@@ -18,7 +19,8 @@ _ABOUT = (
 )
 
 
-def build_menus(window: Parts) -> None:
+def build_menus(window: Parts, screens: Screens) -> None:
+    menus = {}
     for title, fill in [
         ("&File", _fill_file),
         ("&Edit", _fill_edit),
@@ -26,18 +28,24 @@ def build_menus(window: Parts) -> None:
         ("&View", _fill_view),
         ("&Help", _fill_help),
     ]:
-        fill(window.menuBar().addMenu(title), window)
+        menus[fill] = window.menuBar().addMenu(title)
+        fill(menus[fill], window)
+    menus[_fill_view].insertAction(window.modes.watch_action, screens.home_action)
+    # What these do is out of sight at Home.
+    menus[_fill_run].triggered.connect(screens.show_experiment)
+    window.modes.switch.triggered.connect(screens.show_experiment)
+    for action in window.workspace.panel_action, *window.workspace.page_actions.values():
+        action.triggered.connect(screens.show_experiment)
+    window.lessons.chooser.currentIndexChanged.connect(screens.show_experiment)
 
 
-def build_toolbar(window: Parts) -> None:
-    bar = window.addToolBar("Controls")
+def build_toolbar(window: Parts, screens: Screens) -> None:
+    bar = window.bench.addToolBar("Controls")
     bar.setObjectName("Controls")
     bar.setMovable(False)
-    # Large text is for the audience, and would push the last buttons off the bar.
-    bar.setFont(scaled(bar.font()))
     bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     bar.toggleViewAction().setVisible(False)
-    bar.addAction(window.workspace.panel_action)
+    bar.addActions([screens.home_action, window.workspace.panel_action])
     bar.addSeparator()
     window.modes.share(bar, window.controls.fill_toolbar, window.study_controls.fill_toolbar)
     gap = QWidget()
@@ -45,6 +53,8 @@ def build_toolbar(window: Parts) -> None:
     bar.addWidget(gap)
     window.modes.fill_toolbar(bar)
     window.workspace.fill_toolbar(bar)
+    bar.addSeparator()
+    bar.addAction(window.appearance.presenting)
     export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
     export.setDefaultAction(Action(window, "Export ", picture="tray-arrow-down"))
     export.setToolButtonStyle(bar.toolButtonStyle())
@@ -55,7 +65,7 @@ def build_toolbar(window: Parts) -> None:
 def _fill_file(menu: QMenu, window: Parts) -> None:
     window.files.fill_menu(menu)
     menu.addSeparator()
-    menu.addAction(window.importer.import_action)
+    menu.addActions([window.importer.words_action, window.importer.import_action])
     menu.addMenu(window.exports)
     menu.addSeparator()
     menu.addAction(Action(window, "&Quit", window.close, "Ctrl+Q"))

@@ -48,6 +48,7 @@ class Files(QObject):
         self._recent.aboutToShow.connect(self._list_recent)
 
     def fill_menu(self, menu: QMenu) -> None:
+        menu.addAction(Action(self, "&New", self.new, "Ctrl+Shift+N"))
         menu.addAction(Action(self, "&Open…", self._ask_and_open, QKeySequence.StandardKey.Open))
         menu.addMenu(self._recent)
         menu.addSeparator()
@@ -55,7 +56,11 @@ class Files(QObject):
         menu.addAction(Action(self, "Save experiment &as…", lambda: self.save_experiment(ask=True)))
         menu.addAction(Action(self, "Save resu&lt…", self.save_result, "Ctrl+Shift+S"))
 
-    def open(self, target: str | Path) -> None:
+    def new(self) -> None:
+        if self.may_replace():
+            self.show(SavedResult(Experiment()), "")
+
+    def open(self, target: str | Path, then: Callable[[], object] = lambda: None) -> None:
         if not self.may_replace():
             return
         # A slow file must not arrive on top of one that was asked for later.
@@ -70,6 +75,7 @@ class Files(QObject):
             # The window was in use while the file was read.
             if self._document.experiment is asked_about or self.may_replace():
                 self.show(found[1], target, found[0])
+                then()
 
         self._opening = Job(self, read, arrive, self._fail)
 
@@ -83,7 +89,8 @@ class Files(QObject):
         if saved.watch:
             self._player.resume(saved.experiment, saved.watch)
         self._study_list.adopt(saved.studies)
-        self._remember(path)
+        if target:
+            self._remember(path or str(target))
         self.opened.emit(saved)
 
     def show_unsaved(self, saved: SavedResult) -> None:
@@ -197,15 +204,16 @@ class Files(QObject):
     def _fail(self, error: Exception) -> None:
         dialogs.show_error(self._window, error)
 
-    def _remember(self, path: Path | None) -> None:
-        if path:
-            QSettings().setValue(
-                "recent", list(dict.fromkeys([str(path), *_recent()]))[:_MOST_RECENT]
-            )
+    def _remember(self, target: Path | str) -> None:
+        """A file, or a preset's name."""
+        QSettings().setValue("last", [str(target), self._document.experiment.name])
+        if isinstance(target, Path):
+            paths = dict.fromkeys([str(target), *recent_files()])
+            QSettings().setValue("recent", list(paths)[:_MOST_RECENT])
 
     def _list_recent(self) -> None:
         self._recent.clear()
-        for path in _recent():
+        for path in recent_files():
             self._recent.addAction(menu_text(path), partial(self.open, path))
         if self._recent.isEmpty():
             self._recent.addAction("No files yet").setEnabled(False)
@@ -216,6 +224,12 @@ def _stamp(path: Path) -> str:
     return "" if is_result(path) else stamp(path)
 
 
-def _recent() -> list[str]:
+def last_opened() -> tuple[str, str]:
+    """The preset or file that was last opened or saved, and its experiment's name."""
+    last: Any = QSettings().value("last", ["", ""], list)
+    return last[0], last[1]
+
+
+def recent_files() -> list[str]:
     paths: Any = QSettings().value("recent", [], list)
     return list(paths)

@@ -1,9 +1,10 @@
 """The parts of the main window."""
 
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from forgetlab.window.document import Document
 from forgetlab.window.exporting.menu import ExportMenu
+from forgetlab.window.home.page import HomePage
 from forgetlab.window.importing.importer import Importer
 from forgetlab.window.lessons.panel import LessonPanel
 from forgetlab.window.panels.experiment_panel import ExperimentPanel
@@ -26,7 +27,10 @@ from forgetlab_engine.experiment import Experiment
 
 
 class Parts(QMainWindow):
-    """Menus and lessons reach them through this. MainWindow connects them."""
+    """Menus and lessons reach them through this. MainWindow connects them.
+
+    `bench` holds the toolbar, the panels and the modes, so that Home can take the place of all.
+    """
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__()
@@ -40,11 +44,16 @@ class Parts(QMainWindow):
         self.study = StudyPage(self.document, self.study_list)
         self.study_controls = StudyControls(self, self.study.plan, self.study_list)
         self.modes = Modes(self.watch, self.study)
-        self.setCentralWidget(self.modes)
+        self.bench = QMainWindow()
+        self.bench.setCentralWidget(self.modes)
         self.inspector, self.lessons = Inspector(self.player), LessonPanel()
         self.by_hand = ByHand(self.document, self.player)
         pages = {"Item": self.inspector, "Teach": self.by_hand, "Lessons": self.lessons}
-        self.workspace = Workspace(self, self.panel, pages, self.watch)
+        self.home, self.stack = HomePage(self.lessons.lessons), QStackedWidget()
+        self.stack.addWidget(self.bench)
+        self.stack.addWidget(self.home)
+        self.setCentralWidget(self.stack)
+        self.workspace = Workspace(self.bench, self.panel, pages, self.watch)
         self.exports = ExportMenu(self, self.watch, self.study, self.player, self.study_list)
         self.importer = Importer(self, self.document, self.player)
 

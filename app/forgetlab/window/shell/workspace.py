@@ -32,10 +32,10 @@ class Workspace(QObject):
     """`pages` are the side panel's, by their titles."""
 
     def __init__(
-        self, window: QMainWindow, panel: QWidget, pages: dict[str, QWidget], watch: WatchPage
+        self, bench: QMainWindow, panel: QWidget, pages: dict[str, QWidget], watch: WatchPage
     ) -> None:
-        super().__init__(window)
-        self._window, self._watch = window, watch
+        super().__init__(bench)
+        self._bench, self._window, self._watch = bench, bench.window(), watch
         self.side = QStackedWidget()
         for page in pages.values():
             self.side.addWidget(page)
@@ -112,7 +112,7 @@ class Workspace(QObject):
         layout: Any = QSettings().value("layout")
         if layout:
             window.restoreGeometry(layout["geometry"])
-            window.restoreState(layout["docks"])
+            self._bench.restoreState(layout["docks"])
             self._watch.restore_layout(layout["watch"])
             self.side.setCurrentIndex(layout["page"])
             self.panel_action.setChecked(not self._panel_dock.isHidden())
@@ -121,19 +121,19 @@ class Workspace(QObject):
     def remember(self) -> None:
         layout = {
             "geometry": self._window.saveGeometry(),
-            "docks": self._window.saveState(),
+            "docks": self._bench.saveState(),
             "watch": self._watch.layout_state(),
             "page": self.side.currentIndex(),
         }
         QSettings().setValue("layout", layout)
 
     def _dock(self, title: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
-        dock = QDockWidget(title, self._window)
+        dock = QDockWidget(title, self._bench)
         dock.setObjectName(title)
         dock.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
         dock.setTitleBarWidget(QWidget())
         dock.setWidget(content)
-        self._window.addDockWidget(area, dock)
+        self._bench.addDockWidget(area, dock)
         return dock
 
     def _has_room_for_both(self) -> bool:
@@ -141,7 +141,7 @@ class Workspace(QObject):
 
     def _fit(self, dock: QDockWidget, ems: int) -> None:
         width = min(_pixels(ems), round(_LARGEST_SHARE * self._window.width()))
-        self._window.resizeDocks([dock], [width], Qt.Orientation.Horizontal)
+        self._bench.resizeDocks([dock], [width], Qt.Orientation.Horizontal)
 
     def _toggle(self, page: QWidget) -> None:
         if self._side_dock.isHidden() or self.side.currentWidget() is not page:

@@ -40,6 +40,11 @@ class WatchControls(QObject):
             Action(self, "Step to the phase's e&nd", lambda: player.step("phase"), "Ctrl+/"),
         ]
         self.steps[1].setIconText("Step")
+        # A slide clicker sends these keys.
+        self.slides = [
+            Action(self, "Play the ne&xt phase", self._next_phase, "PgDown"),
+            Action(self, "Go &back a phase", self._previous_phase, "PgUp"),
+        ]
         self.replay = Action(
             self, "Rep&lay", player.replay, "Ctrl+R", "replay", "Play this run from its start"
         )
@@ -51,6 +56,7 @@ class WatchControls(QObject):
             "dice-5-outline",
             "Draw new patterns and weights",
         )
+        self.new_seed.setPriority(Action.Priority.LowPriority)
         self.mark = Action(
             self,
             "&Mark this moment",
@@ -72,10 +78,11 @@ class WatchControls(QObject):
         ]
         self.run_number = QSpinBox(minimum=1, maximum=limits.MAX_RUNS)
         self.run_number.setKeyboardTracking(False)
+        self.run_number.setFixedWidth(8 * self.run_number.fontMetrics().height())
         self.run_number.setPrefix("Run ")
         self.run_number.setAccessibleName("Run number")
         self.run_number.valueChanged.connect(self._watch_run)
-        for action in self.run, self.replay, self.new_seed, self.typical, *self.steps:
+        for action in self.run, self.replay, self.new_seed, self.typical, *self.steps, *self.slides:
             action.triggered.connect(self.wanted)
         document.changed.connect(self._follow_document)
         player.playing_changed.connect(self._show_playing)
@@ -84,6 +91,7 @@ class WatchControls(QObject):
     def fill_menu(self, menu: QMenu) -> None:
         for group in (
             [self.run, self.replay, self.mark],
+            self.slides,
             self.steps,
             self.paces,
             [self.new_seed, self.typical],
@@ -93,7 +101,7 @@ class WatchControls(QObject):
         menu.setToolTipsVisible(True)
 
     def fill_toolbar(self, bar: QToolBar) -> None:
-        bar.addActions([self.run, self.steps[1], self.replay, self.new_seed])
+        bar.addActions([self.run, self.steps[1], self.replay])
         self._run_button, step = (bar.widgetForAction(one) for one in (self.run, self.steps[1]))
         assert isinstance(step, QToolButton)
         step.setMenu(QMenu(step))
@@ -102,12 +110,15 @@ class WatchControls(QObject):
         holder = QWidget()
         row = QHBoxLayout(holder)
         row.setContentsMargins(6, 0, 0, 0)
-        for widget in self.run_number, self.speed, self._speed_label:
-            row.addWidget(widget)
-        row.insertSpacing(1, 12)
-        row.addStretch()
-        self.speed.setFixedWidth(110)
+        row.addWidget(self.speed)
+        row.addWidget(self._speed_label)
+        self.speed.setFixedWidth(80)
+        widths = map(bar.fontMetrics().horizontalAdvance, (speed.label for speed in SPEEDS))
+        self._speed_label.setFixedWidth(max(widths))
         bar.addWidget(holder)
+        bar.addSeparator()
+        bar.addAction(self.new_seed)
+        bar.addWidget(self.run_number)
 
     def keeping_run(self, experiment: Experiment) -> Experiment:
         """An edit is compared on the run in view, though another might now be the typical one."""
@@ -133,6 +144,19 @@ class WatchControls(QObject):
             self._player.pause()
         else:
             self._player.play()
+
+    def _next_phase(self) -> None:
+        """A second press does not wait for the phase to play out."""
+        if self._player.playing:
+            self._player.step("phase")
+        else:
+            self._player.play(one_phase=True)
+
+    def _previous_phase(self) -> None:
+        self._player.pause()
+        if frame := self._player.frame:
+            starts = [phase.start for phase in frame.phases if phase.start < frame.x]
+            self._player.seek(max(starts, default=0))
 
     def _show_playing(self, playing: bool) -> None:
         # The same width for both words, so that the buttons beside it stay under the pointer.

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 import qtawesome
-from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import (
     QFrame,
@@ -142,6 +142,8 @@ class IconButton(QToolButton):
 class Fold(QWidget):
     """A button that shows and hides `body`."""
 
+    opened = Signal(bool)
+
     def __init__(self, text: str, name: str) -> None:
         super().__init__()
         self.button = IconButton("chevron-right", name, text)
@@ -157,6 +159,7 @@ class Fold(QWidget):
         self.body.setVisible(is_open)
         self.button.set_icon("chevron-down" if is_open else "chevron-right")
         self.button.setAccessibleDescription("Unfolded" if is_open else "Folded")
+        self.opened.emit(is_open)
 
     def _toggle(self) -> None:
         self.set_open(self.body.isHidden())

@@ -1,0 +1,1 @@
+"""Home: where a launch begins, and where experiments, lessons and files are found."""
