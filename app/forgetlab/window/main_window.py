@@ -50,6 +50,7 @@ class MainWindow(Parts):
 
     def _connect_parts(self) -> None:
         self.document.changed.connect(self._show_document)
+        self.stack.currentChanged.connect(self._show_title)
         self.panel.edited.connect(self.edit)
         self.by_hand.edited.connect(self.edit)
         self.free_play.edited.connect(self.edit)
@@ -84,7 +85,11 @@ class MainWindow(Parts):
         importer = self.importer
         self.panel.conditions.patterns_wanted.connect(importer.import_for)
         self.panel.pattern_buttons.offer(
-            importer.import_action, importer.edit_action, importer.words_action, importer.paste_action, importer.new_action
+            importer.import_action,
+            importer.edit_action,
+            importer.words_action,
+            importer.paste_action,
+            importer.new_action,
         )
         importer.starting.connect(self.panel.commit_typing)
         importer.starting.connect(self.replays.end)
@@ -120,6 +125,8 @@ class MainWindow(Parts):
     def _show_title(self) -> None:
         document = self.document
         name = document.path.name if document.path else document.experiment.name
+        if self.stack.currentWidget() is self.home:
+            name = "Home"
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Forgetlab")
         self.setWindowModified(document.is_modified)
 

@@ -17,11 +17,15 @@ Stop = Callable[[], bool]
 
 
 class Wishes(NamedTuple):
-    """`order` names lists in the order of teaching; any others follow."""
+    """`order` names lists in the order of teaching; any others follow.
+
+    `keep` holds on to a preset's design, which would otherwise give way.
+    """
 
     order: tuple[str, ...] = ()
     rescale: bool = False
     no_target: float | None = None
+    keep: bool = False
 
 
 class Proposal(NamedTuple):
@@ -56,7 +60,7 @@ def propose(
     fitted = (
         fit_condition(experiment, source, condition)
         if condition
-        else fit(experiment, source, origin)
+        else fit(experiment, source, origin, keep=wishes.keep)
     )
     return Proposal(patterns, fitted, warnings, notes)
 

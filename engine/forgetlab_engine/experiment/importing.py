@@ -1,4 +1,8 @@
-"""An experiment moved onto users' own patterns, with as little else changed as lets it run."""
+"""An experiment for users' own patterns.
+
+In place of a ready-made one comes a plain comparison. One of the user's own making is kept, with as
+little changed as lets it run.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -8,6 +12,7 @@ from typing import Any, NamedTuple
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.defaults import FORMAT
+from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.presets import preset_summaries
 from forgetlab_engine.experiment.variants import describe_value, label_of, setting_keys, value_of
@@ -18,16 +23,82 @@ _NAME = "Own patterns"
 # In the order in which they are given up.
 _PARTS = "scoring", "protocol", "rehearsal", "model"
 
+_PLAIN_AGAINST_REHEARSAL = {
+    "plain": {"label": "No rehearsal"},
+    "rehearsal": {"label": "With rehearsal", "rehearsal.kind": "joint"},
+}
+# A pair of whole words has units to itself, so lists meet only in the hidden layer. One that is
+# sized to them gives each item room of its own, and little is forgotten.
+_HIDDEN_UNITS_FOR_PAIRS, _PAIRS_PER_FURTHER_UNIT = 8, 100
+
 
 class Fitted(NamedTuple):
     """`changes` are sentences on all that differs but the patterns."""
 
     experiment: Experiment
     changes: list[str]
+    is_fresh: bool = False
 
 
-def fit(before: Experiment, source: OwnPatterns, origin: str = "") -> Fitted:
-    """`origin` names the files, and is empty for patterns that were edited."""
+def fit(before: Experiment, source: OwnPatterns, origin: str = "", *, keep: bool = False) -> Fitted:
+    """`origin` names the files, and is empty for patterns that were edited.
+
+    With `keep`, even a ready-made experiment is kept.
+    """
+    is_edit = not origin and before.base.sample.list_names == source.patterns.list_names
+    if keep or is_edit or not _is_ready_made(before):
+        return _moved(before, source, origin)
+    after = _fresh(source).changed(_wording(before, origin))
+    design = (
+        "Two networks learn the lists in sequence, and one of them rehearses the earlier lists."
+        if after.conditions
+        else "A network learns the list. With a second list, you could watch it forget."
+    )
+    size = f"There are {value_of(after.base, 'model.hidden_units')} hidden units."
+    scoring = f"An answer is correct when {after.scoring.describe()}."
+    return Fitted(after, [design, size, scoring, *after.notes], is_fresh=True)
+
+
+def _fresh(source: OwnPatterns) -> Experiment:
+    patterns, shape = source.patterns, source.shape()
+    slots = patterns.input_slots, patterns.target_slots
+    are_pairs = shape.inputs_are_slots and all(len(s) == 1 and s[0].is_one_of for s in slots)
+    is_compared = len(shape.lists) > 1
+    has_meaning = any(slots) or patterns.input_shape
+    units = _HIDDEN_UNITS_FOR_PAIRS + shape.items // _PAIRS_PER_FURTHER_UNIT
+    fresh = Experiment.parse(
+        {
+            "name": _NAME,
+            "patterns": source,
+            "model": {"hidden_units": units} if are_pairs and is_compared else {},
+            "protocol": {"kind": "sequence"},
+            "conditions": _PLAIN_AGAINST_REHEARSAL if is_compared else {},
+            "watch": {"views": ["answers", "accuracy"] if has_meaning else [], "bands": False},
+        }
+    )
+    # Matching is refused where there are too many answers to compare.
+    rule = "slots" if shape.has_target_slots else "best-match"
+    return _tried(fresh, {"scoring.rule": rule}) or fresh
+
+
+def _is_ready_made(experiment: Experiment) -> bool:
+    """Whether it is a preset, a new experiment or a fresh import, with no setting changed."""
+    if isinstance(experiment.patterns, OwnPatterns):
+        made = [_fresh(experiment.patterns)]
+    else:
+        named = (one.key for one in preset_summaries() if one.name == experiment.name)
+        made = [Experiment(), *map(load_experiment, named)]
+    how_seen: dict[str, Any] = {
+        "watch": experiment.watch,
+        "seed": experiment.seed,
+        "runs": experiment.runs,
+    }
+    if experiment.name.startswith(_NAME):
+        how_seen["name"] = experiment.name
+    return any(_tried(one, how_seen) == experiment for one in made)
+
+
+def _moved(before: Experiment, source: OwnPatterns, origin: str) -> Fitted:
     plain = {"patterns": source, "paper": "", "conditions": {}, "sweep": {}, "watch": {}}
     plain |= {"format": FORMAT, "figures": (), "interventions": ()} | _wording(before, origin)
     after = next(_fitting(before, plain))

@@ -19,7 +19,7 @@ FRONT_ROW = {
     ),
     "gray-wiles-1996": (
         "Gray & Wiles 1996",
-        "With room to rehearse only some words, keeping the hardest saves the exceptions.",
+        "When only some words can be rehearsed, the hardest are the ones to keep.",
     ),
 }
 # The catalogue's groups from this one on are folded away at first.

@@ -1,5 +1,6 @@
 """A run as an animated GIF for slides, filmed on a copy of the page that is never shown."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,27 +12,61 @@ from PySide6.QtWidgets import QProgressDialog, QWidget
 from forgetlab.window.plots.layers import shades
 from forgetlab.window.watch.page import WatchPage
 from forgetlab.window.watch.player import Player
-from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.jobs import Job, Writing, end_jobs
 from forgetlab.window.widgets.theme import chart_colors
 from forgetlab_engine.charts import chart
 from forgetlab_engine.disk import replacing
+from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.playback.spread import is_affordable
+from forgetlab_engine.settings import Settings, setting
+from forgetlab_engine.views import check_views
 from forgetlab_engine.views.watcher import Frame
 
-SIZE = 1280, 720
-_FRAMES_PER_PHASE = 36
+_PIXELS_PER_POINT = 100
 _MOST_FRAMES = 240
-_RAMP_ROWS = 120
-_MILLISECONDS, _REST_MILLISECONDS, _LAST_MILLISECONDS = 80, 1200, 4000
+_SAMPLES = 7
+_RAMP_ROWS = 800
+_MILLISECONDS, _REST_MILLISECONDS, _LAST_MILLISECONDS = 80, 1200, 3000
+# One of a GIF's 256 is left free, to mark the pixels that a frame leaves as they were.
+_COLORS = 255
+
+
+class Film(Settings):
+    seconds: float = setting(
+        15.0, "Length (seconds)", "Of the whole run, before it rests and repeats.", ge=2, le=120
+    )
+    width: int = setting(
+        1280, "Width (pixels)", "The shape is 16:9, and the text is in proportion.", ge=640, le=1920
+    )
+
+
+def film(experiment: Experiment, path: Path, views: Sequence[str] = (), **settings: float) -> None:
+    """For scripts, once there is an application. `settings` are Film's."""
+    check_views("views", views)
+    views = views or experiment.watch.views
+    filming = Filming(None, experiment, path, views, Film.parse(settings))
+    errors: list[Exception] = []
+    filming.failed.connect(errors.append)
+    filming.exec()
+    if errors:
+        raise errors[0]
 
 
 class Filming(QProgressDialog):
-    """Films the run that `shown` shows, with its views, theme and selection."""
+    """Films one or two views of the experiment's watched run, in the application's theme."""
 
     exported = Signal(str)
+    failed = Signal(object)
 
-    def __init__(self, parent: QWidget, shown: WatchPage, frame: Frame, path: Path) -> None:
+    def __init__(
+        self,
+        parent: QWidget | None,
+        experiment: Experiment,
+        path: Path,
+        views: Sequence[str],
+        settings: Film,
+        selected: int | None = None,
+    ) -> None:
         super().__init__(
             "Filming the run…", "Cancel", 0, 0, parent, autoClose=False, autoReset=False
         )
@@ -42,26 +77,23 @@ class Filming(QProgressDialog):
         self._page = WatchPage(self._player)
         self._page.setParent(self, Qt.WindowType.Window)
         self._page.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        self._page.restore_layout(shown.layout_state())
-        self._page.show_views(shown.views)
-        self._page.setFixedSize(*SIZE)
+        self._size, self._seconds = (settings.width, settings.width * 9 // 16), settings.seconds
+        font = self.font()
+        font.setPointSizeF(settings.width / _PIXELS_PER_POINT * 96 / self.logicalDpiY())
+        self._page.setFont(font)
+        self._page.follow_experiment(views)
+        self._page.setFixedSize(*self._size)
+        self._page.timeline.hide()
         self._page.set_presenting(True)
         self._page.show()
-        length = frame.phases[-1].stop
-        count = min(round(length * _FRAMES_PER_PHASE), _MOST_FRAMES)
-        self._places = np.linspace(0, length, count + 1).tolist()
+        self._steps = self._shoot()
         self._pictures: list[Image.Image] = []
         self._durations: list[int] = []
-        self._colors: Image.Image | None = None
-        self._segment = 0
-        self.setMaximum(count + 1)
         self.canceled.connect(self.reject)
         self._player.framed.connect(self._film)
         self._player.failed.connect(self._fail)
-        self._player.selected = frame.selected
-        self._player.load(frame.experiment.changed({"watch.run": frame.run}))
-        # The end comes first, as it has every line whose colour the one palette must hold.
-        self._player.seek(length)
+        self._player.selected = selected
+        self._player.load(experiment)
 
     def done(self, result: int) -> None:
         self._player.close()
@@ -71,60 +103,72 @@ class Filming(QProgressDialog):
     def _film(self, frame: Frame) -> None:
         if not self._player.is_idle or (not frame.has_spread and is_affordable(frame.experiment)):
             return
-        picture = self._picture()
-        if self._colors is None:
-            self._colors = self._palette_for(picture, frame)
-        else:
-            self._pictures.append(picture.quantize(palette=self._colors, dither=Image.Dither.NONE))
-            ended = frame.moment.segment > self._segment or len(self._pictures) == 1
-            self._durations.append(_REST_MILLISECONDS if ended else _MILLISECONDS)
-            self._segment = frame.moment.segment
-            self._places = [x for x in self._places[1:] if x > frame.x]
-        if self._places:
-            self._player.seek(self._places[0])
+        if (x := next(self._steps, None)) is not None:
+            self._player.seek(x)
         else:
             self._player.framed.disconnect(self._film)
             self.setLabelText("Writing the file…")
             Job(self, lambda job: self._write(), lambda _: self._succeed(), self._fail)
-        self.setValue(self.maximum() - len(self._places))
+
+    @property
+    def _frame(self) -> Frame:
+        assert self._player.frame
+        return self._player.frame
+
+    def _shoot(self) -> Iterator[float]:
+        """Yields places on the time axis, and goes on once the page shows each."""
+        ends, samples = [phase.stop for phase in self._frame.phases], []
+        # One palette serves all frames, so it is taken from moments across the run.
+        for x in np.linspace(0, ends[-1], _SAMPLES).tolist():
+            yield x
+            samples.append(self._picture())
+        colors = self._palette_for(samples)
+        # It rests at the start and after each phase, for at most a third of its length.
+        rest = min(_REST_MILLISECONDS, 1000 * self._seconds / 3 / len(ends))
+        moving = 1000 * self._seconds - rest * len(ends)
+        count = min(round(moving / _MILLISECONDS), _MOST_FRAMES)
+        places = np.linspace(0, ends[-1], count + 1)
+        stops = np.abs(places[:, None] - [0, *ends]).argmin(axis=0)
+        places[stops] = [0, *ends]
+        times = np.full(len(places), moving / count)
+        times[stops] += rest
+        # A GIF counts in hundredths of a second.
+        self._durations = np.diff(times.cumsum().round(-1), prepend=0).astype(int).tolist()
+        self.setMaximum(len(places))
+        for x in places.tolist():
+            yield x
+            picture = self._picture().quantize(palette=colors, dither=Image.Dither.NONE)
+            self._pictures.append(picture)
+            self.setValue(len(self._pictures))
 
     def _picture(self) -> Image.Image:
         # Taken in the screen's own pixels, by which the widths of lines are set.
         shot = self._page.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
         size, data = (shot.width(), shot.height()), bytes(shot.constBits())
         picture = Image.frombytes("RGB", size, data, "raw", "RGB", shot.bytesPerLine())
-        return picture.resize(SIZE, Image.Resampling.BOX)
+        return picture.resize(self._size, Image.Resampling.BOX)
 
-    def _palette_for(self, picture: Image.Image, frame: Frame) -> Image.Image:
-        """With the whole of each colour map, as earlier frames have shades that this one lacks."""
-        panels = (panel for view in frame.charts.values() for panel in view.panels)
+    def _palette_for(self, samples: list[Image.Image]) -> Image.Image:
+        """With the whole of each colour map, as other frames have shades that these lack."""
+        panels = (panel for view in self._frame.charts.values() for panel in view.panels)
         names = {one.colormap for p in panels for one in p.layers if isinstance(one, chart.Image)}
         colormaps, ramps = chart_colors(self).colormaps, []
         for name in sorted(names):
             ramp = Image.fromarray(shades(colormaps[name])[None, :-1, :3])
-            ramps.append(ramp.resize((SIZE[0], _RAMP_ROWS), Image.Resampling.NEAREST))
-        return Image.fromarray(np.vstack([np.asarray(one) for one in (picture, *ramps)])).quantize()
+            ramps.append(ramp.resize((self._size[0], _RAMP_ROWS), Image.Resampling.NEAREST))
+        stacked = np.vstack([np.asarray(one) for one in (*samples, *ramps)])
+        return Image.fromarray(stacked).quantize(_COLORS)
 
     def _write(self) -> None:
         first, *rest = self._pictures
         durations = [*self._durations[:-1], _LAST_MILLISECONDS]
         with replacing(self._path) as file:
-            first.save(
-                file,
-                "GIF",
-                save_all=True,
-                append_images=rest,
-                duration=durations,
-                loop=0,
-                optimize=False,
-            )
+            first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
 
     def _succeed(self) -> None:
         self.exported.emit(f"Exported {self._path}")
         self.accept()
 
     def _fail(self, error: Exception) -> None:
-        parent = self.parentWidget()
         self.reject()
-        assert parent
-        dialogs.show_error(parent, error)
+        self.failed.emit(error)

@@ -6,7 +6,7 @@ The dialog and the figure writer are imported on first use, as matplotlib takes 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
@@ -30,6 +30,9 @@ from forgetlab_engine.storage.folder import write_folder, write_views
 from forgetlab_engine.storage.weights import export_activations, export_weights
 from forgetlab_engine.tables.methods import methods_paragraph
 from forgetlab_engine.views.watcher import Watcher
+
+if TYPE_CHECKING:
+    from forgetlab.window.exporting.animation import Film
 
 
 class ExportMenu(QMenu):
@@ -81,14 +84,23 @@ class ExportMenu(QMenu):
             self._ask_worker(folder, Command(Watcher.every_view), write)
 
     def export_animation(self) -> None:
-        from forgetlab.window.exporting.animation import Filming
+        from forgetlab.window.exporting.film_dialog import FilmDialog
 
         self._player.pause()
+        dialog = FilmDialog(self._window, self._watch.views)
+        dialog.accepted.connect(lambda: self._film(dialog.views, dialog.form.settings))
+        dialog.open()
+
+    def _film(self, views: list[str], settings: "Film") -> None:
+        from forgetlab.window.exporting.animation import Filming
+
         path = dialogs.ask_file_to_save(
             self._window, "Export animation", "run", {".gif": "Animated GIF"}
         )
-        if path and self._player.frame:
-            filming = Filming(self._window, self._watch, self._player.frame, path)
+        if path and (frame := self._player.frame):
+            experiment = frame.experiment.changed({"watch.run": frame.run})
+            filming = Filming(self._window, experiment, path, views, settings, frame.selected)
+            filming.failed.connect(self._fail)
             filming.exported.connect(self.noted)
             filming.show()
 

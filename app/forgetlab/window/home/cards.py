@@ -5,6 +5,7 @@ from string import Template
 
 from PySide6.QtCore import QBuffer, QByteArray, QEvent, QRectF, QSize, Qt
 from PySide6.QtGui import (
+    QColor,
     QImage,
     QImageReader,
     QKeyEvent,
@@ -20,7 +21,7 @@ from forgetlab.window.widgets.text import tooltip
 from forgetlab.window.widgets.theme import chart_colors, scaled
 from forgetlab_resources import FOLDER
 
-_RADIUS = 10
+_RADIUS = 8
 _PICTURE = QSize(300, 170)
 
 
@@ -62,12 +63,14 @@ class Card(QAbstractButton):
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         em, layout, name = self.fontMetrics().height(), QVBoxLayout(self), Note(title)
-        layout.setContentsMargins(*(em * 3 // 4, em * (3 if picture else 2) // 4) * 2)
+        layout.setContentsMargins(*(em * 3 // 4, em * (3 if picture else 1) // 4) * 2)
         layout.setSpacing(em // 3)
         if picture:
             layout.addWidget(Picture(picture))
             layout.addSpacing(em // 4)
             name.setFont(scaled(self.font(), 1.25, bold=True))
+        else:
+            name.setMinimumHeight(2 * em)
         layout.addWidget(name)
         if sentence:
             layout.addWidget(Note(sentence, "muted"))
@@ -81,7 +84,7 @@ class Card(QAbstractButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         is_lit, palette = self.hasFocus() or self.underMouse(), self.palette()
-        edge = palette.accent().color() if is_lit else chart_colors(self)["grid"]
+        edge = palette.accent().color() if is_lit else QColor(chart_colors(self)["grid"])
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(edge, 2 if self.hasFocus() else 1))

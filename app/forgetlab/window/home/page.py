@@ -7,14 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QFrame,
-    QHBoxLayout,
-    QLineEdit,
-    QScrollArea,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QFrame, QHBoxLayout, QLineEdit, QScrollArea, QWidget
 
 from forgetlab.window.home.cards import Card, CardGrid
 from forgetlab.window.widgets.basic import Fold, IconButton, Note, chain_tabs, column, discard
@@ -73,7 +66,8 @@ class HomePage(QScrollArea):
         self.skip = QCheckBox("At launch, go straight to the last experiment")
         self._nothing = Note(tone="muted")
         self._recent = Shelf("Recent files", [])
-        self._shelves = [self._lesson_shelf(lessons), *self._preset_shelves()]
+        self._shelves = [*self._preset_shelves(), self._lesson_shelf(lessons)]
+        self._shelves.sort(key=lambda shelf: shelf.body.isHidden())
         self._lay_out()
         for key, card in self.cards.items():
             card.clicked.connect(partial(self._choose, key))
@@ -125,16 +119,16 @@ class HomePage(QScrollArea):
         em, self._page = self.fontMetrics().height(), QWidget()
         self._page.setMaximumWidth(_WIDEST_EMS * em)
         self._column = column(self._page, em // 4)
-        self._column.setContentsMargins(2 * em, em, 2 * em, em)
+        self._column.setContentsMargins(2 * em, 3 * em // 2, 2 * em, em)
         name, more = Note("Forgetlab"), Note("More to explore")
         name.setFont(scaled(self.font(), 2, bold=True))
         more.setFont(scaled(self.font(), 1.25, bold=True))
         self.search.setFixedWidth(16 * em)
         self._column.addLayout(_ends(name, self.back))
         self._column.addWidget(Note("Watch neural networks forget and relearn.", "muted"))
-        self._column.addSpacing(em // 2)
-        self._column.addWidget(self._front)
         self._column.addSpacing(em)
+        self._column.addWidget(self._front)
+        self._column.addSpacing(2 * em)
         self._column.addLayout(_ends(more, self.search))
         for widget in self._nothing, self._recent, *self._shelves:
             self._column.addWidget(widget)

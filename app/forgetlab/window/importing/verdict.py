@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QDialogButtonBox,
     QGridLayout,
+    QHBoxLayout,
     QListWidget,
     QProgressBar,
     QTextBrowser,
@@ -57,6 +58,8 @@ class ImportSummary(QWidget):
         self.later = IconButton("arrow-down", "Teach this list later")
         self.rescale = SwitchEditor()
         self.rescale.setText("Rescale the targets to run from 0 to 1")
+        self.keep = SwitchEditor()
+        self.keep.setText("Keep the present model, protocol and conditions")
         self.progress = QProgressBar(maximum=0)
         self.buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
         self.go = self.buttons.button(_Button.Ok)
@@ -67,6 +70,7 @@ class ImportSummary(QWidget):
         self.later.clicked.connect(lambda: self._move(1))
         self.lists.currentRowChanged.connect(self._show_arrows)
         self.rescale.committed.connect(lambda on: self.wish(self._wishes._replace(rescale=on)))
+        self.keep.committed.connect(lambda on: self.wish(self._wishes._replace(keep=on)))
         self.buttons.accepted.connect(self._confirm)
         self.buttons.rejected.connect(self.cancelled)
 
@@ -113,12 +117,15 @@ class ImportSummary(QWidget):
         grid.addWidget(self.lists, 1, 0)
         grid.addWidget(self.remarks, 1, 1, 1, 2)
         grid.addWidget(self.progress, 2, 0)
-        grid.addWidget(self.rescale, 2, 1)
+        ticks = QHBoxLayout()
+        grid.addLayout(ticks, 2, 1)
+        for tick in self.rescale, self.keep:
+            ticks.addWidget(tick)
+            tick.hide()
         grid.addWidget(self.buttons, 2, 2)
         grid.setColumnStretch(1, 1)
         self.lists.setFixedWidth(13 * em)
         self.progress.setFixedWidth(13 * em)
-        self.rescale.hide()
         self.setFixedHeight(13 * em)
 
     def _start(self) -> None:
@@ -163,6 +170,7 @@ class ImportSummary(QWidget):
         self.lists.setCurrentRow(current)
         fitted = proposal.fitted
         self.rescale.setVisible(fitted is None or self._wishes.rescale)
+        self.keep.setVisible(bool(fitted and fitted.is_fresh) or self._wishes.keep)
         self.go.setEnabled(fitted is not None)
         self._remark(proposal.warnings, proposal.notes, fitted.changes if fitted else ())
         if self._is_wanted:

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
 from pydantic.fields import FieldInfo
-from forgetlab.window.panels.form import FieldList
-from forgetlab.window.panels.entries_editor import entry_class
-from forgetlab_engine.experiment.variants import SECTIONS
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMenu, QVBoxLayout, QWidget
 
 from forgetlab.window.panels.editors import TextEditor
+from forgetlab.window.panels.entries_editor import entry_class
+from forgetlab.window.panels.form import FieldList
 from forgetlab.window.panels.row import FieldRow
 from forgetlab.window.panels.values import Unreadable, name_value, read_value
 from forgetlab.window.widgets.basic import Note
 from forgetlab.window.widgets.text import menu_text
+from forgetlab_engine.experiment.variants import SECTIONS
 from forgetlab_engine.wording import capitalised
 
 

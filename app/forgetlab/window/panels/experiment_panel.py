@@ -10,19 +10,18 @@ from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QSizePolicy, QW
 
 from forgetlab.window.panels.comparing import ComparableList, ValueDialog, offer_choices
 from forgetlab.window.panels.condition_edits import compared_from
-from forgetlab.window.panels.values import choices_of
-from forgetlab.window.widgets import dialogs
-from forgetlab_engine.errors import ForgetlabError
 from forgetlab.window.panels.conditions import ConditionsEditor
 from forgetlab.window.panels.draft import Draft, Place
 from forgetlab.window.panels.editors import ChoiceEditor, TextEditor
-from forgetlab.window.panels.form import FieldList
 from forgetlab.window.panels.marks import LEGEND, mark_for, varied_for
 from forgetlab.window.panels.pattern_buttons import PatternButtons
 from forgetlab.window.panels.preset_chooser import PresetChooser
 from forgetlab.window.panels.row import FieldRow, FieldState, Mark
+from forgetlab.window.panels.values import choices_of
+from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.basic import Fold, Note, chain_tabs, column, heading, point_at
 from forgetlab.window.widgets.text import tooltip
+from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.published import paper_named
 from forgetlab_engine.experiment.variants import SECTIONS, value_of
@@ -33,12 +32,19 @@ _CHANCE = "chance"
 _LAYOUT_DEPTH = 8
 _SHORT_ROWS = 5
 # They follow what the conditions vary, in the short list of an experiment that names none.
-_USUAL_KEYS = "patterns.kind", "model.kind", "model.hidden_units", "model.learning_rate", "rehearsal.kind"
+_USUAL_KEYS = (
+    "patterns.kind",
+    "model.kind",
+    "model.hidden_units",
+    "model.learning_rate",
+    "rehearsal.kind",
+)
 
 
 def _rule() -> QFrame:
     rule = QFrame()
-    rule.setFrameStyle(QFrame.Shape.HLine | QFrame.Shadow.Sunken)
+    rule.setFixedHeight(1)
+    rule.setStyleSheet("background: rgba(128, 136, 150, 0.3);")
     return rule
 
 
@@ -95,7 +101,7 @@ class ExperimentPanel(QWidget):
         self.scroll_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         layout = column(self)
-        for widget in (self.scroll_area, _rule(), self.legend):
+        for widget in (self.scroll_area, self.legend):
             layout.addWidget(widget)
 
         self.everything.opened.connect(self.short.setHidden)
@@ -150,7 +156,7 @@ class ExperimentPanel(QWidget):
     def _space_out(self) -> None:
         unit = self.fontMetrics().height()
         self._stack.setContentsMargins(*[unit * 2 // 3] * 4)
-        self._stack.setSpacing(unit // 3)
+        self._stack.setSpacing(unit * 2 // 3)
         self.everything.inside.setSpacing(unit // 3)
         self.legend.setMargin(unit // 4)
 
@@ -221,7 +227,11 @@ class ExperimentPanel(QWidget):
     def _edit(self, key: str, value: Any) -> None:
         if _needs_files(key, value):
             # The kind changes only once there are patterns to show for it.
-            box = (self.sections["patterns"] if self.short.isHidden() else self.short).rows[key].control
+            box = (
+                (self.sections["patterns"] if self.short.isHidden() else self.short)
+                .rows[key]
+                .control
+            )
             self._show()
             if isinstance(box, ChoiceEditor):
                 box.show_value(self._draft.state(Place(key)).value)
@@ -293,4 +303,6 @@ class ExperimentPanel(QWidget):
         section = key.partition(".")[0]
         waits = any(place.key.startswith(f"{section}.") for place in self._draft.pending.errors)
         applies = section not in SECTIONS or waits or self._draft.applies(Place(key))
-        return state._replace(mark=mark, varied=varied_for(experiment, key, declared), applies=applies)
+        return state._replace(
+            mark=mark, varied=varied_for(experiment, key, declared), applies=applies
+        )

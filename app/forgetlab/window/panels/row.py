@@ -104,6 +104,8 @@ class FieldRow(QWidget):
             self.compare.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
             self.compare.setStyleSheet("QToolButton { color: palette(link); }")
             self._head.addWidget(self.compare)
+            self._pair.setSpacing(0)
+            self.setContentsMargins(0, 0, 0, 4)
         else:
             self.add_button(self.compare)
         return self.compare

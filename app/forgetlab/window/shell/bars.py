@@ -1,6 +1,6 @@
 """What goes where in the menus and the toolbar. The parts make their own actions."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QToolButton, QWidget
 
@@ -9,7 +9,6 @@ from forgetlab.window.shell.screens import Screens
 from forgetlab.window.study.reproducing import reproduce_papers
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.actions import Action
-from forgetlab.window.widgets.theme import scaled
 from forgetlab_engine import __version__
 
 _ABOUT = (
@@ -43,6 +42,7 @@ def build_toolbar(window: Parts, screens: Screens) -> None:
     bar = window.bench.addToolBar("Controls")
     bar.setObjectName("Controls")
     bar.setMovable(False)
+    bar.setIconSize(QSize(1, 1) * (bar.fontMetrics().height() + 6))
     bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     bar.toggleViewAction().setVisible(False)
     bar.addActions([screens.home_action, window.workspace.panel_action])

@@ -1,9 +1,11 @@
 """Watch mode's actions and toolbar, and the link from the document to the player."""
 
 import secrets
+from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
@@ -13,6 +15,7 @@ from PySide6.QtWidgets import (
     QToolBar,
     QToolButton,
     QWidget,
+    QWidgetAction,
 )
 
 from forgetlab.window.document import Document
@@ -85,7 +88,6 @@ class WatchControls(QObject):
         ]
         self.run_number = QSpinBox(minimum=1, maximum=limits.MAX_RUNS)
         self.run_number.setKeyboardTracking(False)
-        self.run_number.setFixedWidth(8 * self.run_number.fontMetrics().height())
         self.run_number.setPrefix("Run ")
         self.run_number.setAccessibleName("Run number")
         self.run_number.valueChanged.connect(self._watch_run)
@@ -109,11 +111,8 @@ class WatchControls(QObject):
 
     def fill_toolbar(self, bar: QToolBar) -> None:
         bar.addActions([self.run, self.steps[1], self.replay])
-        self._run_button, step = (bar.widgetForAction(one) for one in (self.run, self.steps[1]))
-        assert isinstance(step, QToolButton)
-        step.setMenu(QMenu(step))
-        step.menu().addActions(self.steps)
-        step.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+        self._run_button = bar.widgetForAction(self.run)
+        _add_menu(bar, self.steps[1], self.steps)
         holder = QWidget()
         row = QHBoxLayout(holder)
         row.setContentsMargins(6, 0, 0, 0)
@@ -123,9 +122,10 @@ class WatchControls(QObject):
         widths = map(bar.fontMetrics().horizontalAdvance, (speed.label for speed in SPEEDS))
         self._speed_label.setFixedWidth(max(widths))
         bar.addWidget(holder)
-        bar.addSeparator()
         bar.addAction(self.new_seed)
-        bar.addWidget(self.run_number)
+        number = QWidgetAction(self)
+        number.setDefaultWidget(self.run_number)
+        _add_menu(bar, self.new_seed, [self.new_seed, self.typical, number])
 
     def keep_views(self, views: list[str]) -> None:
         self._change({"watch.views": views}, "Views")
@@ -207,6 +207,14 @@ class WatchControls(QObject):
                 "Each run has its own patterns and initial weights, the same in every condition."
             )
             self.run_number.setToolTip(tooltip(TYPICAL_RULE if is_typical else usual))
+
+
+def _add_menu(bar: QToolBar, action: QAction, entries: Sequence[QAction]) -> None:
+    button = bar.widgetForAction(action)
+    assert isinstance(button, QToolButton)
+    button.setMenu(QMenu(button))
+    button.menu().addActions(entries)
+    button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
 
 
 def _watched(experiment: Experiment) -> object:
