@@ -189,8 +189,11 @@ def _figure(chart: Chart, style: FigureStyle) -> Figure:
     layout = ConstrainedLayoutEngine(rect=rect, wspace=0.05)
     # How text must wrap depends on the panels' sizes, which depend in turn on the text.
     layout.execute(figure)
-    for axes, panel in drawn:
-        _fit_text(axes, panel)
+    heights = [_fit_text(axes, panel) for axes, panel in drawn]
+    for number, (axes, panel) in enumerate(drawn):
+        # The titles of a row stand level, above the tallest of its spans' titles.
+        above = max(heights[number - number % columns :][:columns])
+        _wrap(axes.set_title(panel.title, loc="left", y=1, pad=4 + above), axes.bbox.width)
     for bar in bars:
         _wrap(bar.yaxis.label, bar.bbox.height)
     layout.execute(figure)
@@ -283,7 +286,8 @@ def _add_color_bar(figure: Figure, image: Image, drawn: list[tuple[Axes, Panel]]
     return bar.ax
 
 
-def _fit_text(axes: Axes, panel: Panel) -> None:
+def _fit_text(axes: Axes, panel: Panel) -> float:
+    """Returns the points that the spans' titles take above the panel."""
     box, above = axes.bbox, 0.0
     for span in (layer for layer in panel.layers if isinstance(layer, Span) and layer.title):
         ends = axes.transData.transform([(span.start, 0), (span.stop, 0)])[:, 0]
@@ -304,11 +308,11 @@ def _fit_text(axes: Axes, panel: Panel) -> None:
                 title.set_fontsize(float(title.get_fontsize()) * max(shrink, 0.7))
                 title.set_visible(shrink >= 0.6)
             above = max(above, title.get_window_extent().height * 72 / axes.figure.dpi + 2)
-    _wrap(axes.set_title(panel.title, loc="left", y=1, pad=4 + above), box.width)
     _wrap(axes.xaxis.label, box.width)
     _wrap(axes.yaxis.label, 1.1 * box.height)
     if panel.x.ticks:
         _fit_x_ticks(axes)
+    return above
 
 
 def _fit_x_ticks(axes: Axes) -> None:

@@ -27,6 +27,9 @@ _PLAIN_AGAINST_REHEARSAL = {
     "plain": {"label": "No rehearsal"},
     "rehearsal": {"label": "With rehearsal", "rehearsal.kind": "joint"},
 }
+_COMPARED = "Two networks learn the lists in turn. Only one rehearses the earlier ones as it goes."
+_ALONE = "A network learns the list. With a second list, you could watch it forget."
+_RIVALS = " Some cues have two answers, and not even rehearsal can keep both."
 # A pair of whole words has units to itself, so lists meet only in the hidden layer. One that is
 # sized to them gives each item room of its own, and little is forgotten.
 _HIDDEN_UNITS_FOR_PAIRS, _PAIRS_PER_FURTHER_UNIT = 8, 100
@@ -48,15 +51,10 @@ def fit(before: Experiment, source: OwnPatterns, origin: str = "", *, keep: bool
     is_edit = not origin and before.base.sample.list_names == source.patterns.list_names
     if keep or is_edit or not _is_ready_made(before):
         return _moved(before, source, origin)
-    after = _fresh(source).changed(_wording(before, origin))
-    design = (
-        "Two networks learn the lists in sequence, and one of them rehearses the earlier lists."
-        if after.conditions
-        else "A network learns the list. With a second list, you could watch it forget."
-    )
+    after = _fresh(source).changed({"name": _wording(before, origin).get("name", before.name)})
     size = f"There are {value_of(after.base, 'model.hidden_units')} hidden units."
     scoring = f"An answer is correct when {after.scoring.describe()}."
-    return Fitted(after, [design, size, scoring, *after.notes], is_fresh=True)
+    return Fitted(after, [after.description, size, scoring, *after.notes], is_fresh=True)
 
 
 def _fresh(source: OwnPatterns) -> Experiment:
@@ -66,9 +64,14 @@ def _fresh(source: OwnPatterns) -> Experiment:
     is_compared = len(shape.lists) > 1
     has_meaning = any(slots) or patterns.input_shape
     units = _HIDDEN_UNITS_FOR_PAIRS + shape.items // _PAIRS_PER_FURTHER_UNIT
+    description = _COMPARED if is_compared else _ALONE
+    if are_pairs:
+        pairs = set(zip(patterns.inputs.argmax(1), patterns.targets.argmax(1), strict=True))
+        description += _RIVALS * (len(dict(pairs)) < len(pairs))
     fresh = Experiment.parse(
         {
             "name": _NAME,
+            "description": description,
             "patterns": source,
             "model": {"hidden_units": units} if are_pairs and is_compared else {},
             "protocol": {"kind": "sequence"},

@@ -52,6 +52,24 @@ def film(experiment: Experiment, path: Path, views: Sequence[str] = (), **settin
         raise errors[0]
 
 
+class _NearestColors:
+    """Pillow rounds colours before it matches them, which tints the page's pale greys."""
+
+    def __init__(self, palette: Image.Image) -> None:
+        self._colors = np.reshape(palette.getpalette() or [], (-1, 3))[:_COLORS]
+        self._nearest = np.full(2**24, _COLORS, np.uint8)
+
+    def index(self, picture: Image.Image) -> Image.Image:
+        codes = np.asarray(picture.convert("RGBX")).view("<u4")[..., 0] & 0xFFFFFF
+        new = np.unique(codes[self._nearest[codes] == _COLORS])
+        parts = (new[:, None] >> [0, 8, 16]) & 0xFF
+        distances = (self._colors**2).sum(axis=1) - 2.0 * parts @ self._colors.T
+        self._nearest[new] = distances.argmin(axis=1)
+        indexed = Image.fromarray(self._nearest[codes])
+        indexed.putpalette(self._colors.ravel().tolist())
+        return indexed
+
+
 class Filming(QProgressDialog):
     """Films one or two views of the experiment's watched run, in the application's theme."""
 
@@ -122,7 +140,7 @@ class Filming(QProgressDialog):
         for x in np.linspace(0, ends[-1], _SAMPLES).tolist():
             yield x
             samples.append(self._picture())
-        colors = self._palette_for(samples)
+        colors = _NearestColors(self._palette_for(samples))
         # It rests at the start and after each phase, for at most a third of its length.
         rest = min(_REST_MILLISECONDS, 1000 * self._seconds / 3 / len(ends))
         moving = 1000 * self._seconds - rest * len(ends)
@@ -137,8 +155,7 @@ class Filming(QProgressDialog):
         self.setMaximum(len(places))
         for x in places.tolist():
             yield x
-            picture = self._picture().quantize(palette=colors, dither=Image.Dither.NONE)
-            self._pictures.append(picture)
+            self._pictures.append(colors.index(self._picture()))
             self.setValue(len(self._pictures))
 
     def _picture(self) -> Image.Image:

@@ -78,7 +78,7 @@ class HomePage(QScrollArea):
         """`last` names the experiment to return to, if there is one."""
         room = 22 * self.fontMetrics().height()
         name = self.fontMetrics().elidedText(last, Qt.TextElideMode.ElideRight, room)
-        self.back.setText(menu_text(f"Return to {name}"))
+        self.back.setText(menu_text(f"Return to “{name}”"))
         self.back.setVisible(bool(last))
         cards = [Card(Path(path).name, about=path) for path in recent]
         for card, path in zip(cards, recent, strict=True):

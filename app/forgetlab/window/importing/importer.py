@@ -80,9 +80,11 @@ class Importer(QObject):
         from forgetlab.window.importing.word_lists import WordListsDialog
 
         self._player.pause()
-        dialog = WordListsDialog(self._window)
-        dialog.confirmed.connect(lambda experiment: self.words_given.emit(experiment, dialog))
-        dialog.files.clicked.connect(self.import_action.trigger)
+        # It is kept, so that what was typed is still there after a slip on Escape.
+        if (dialog := self._window.findChild(WordListsDialog)) is None:
+            dialog = WordListsDialog(self._window)
+            dialog.confirmed.connect(lambda experiment: self.words_given.emit(experiment, dialog))
+            dialog.files.clicked.connect(self.import_action.trigger)
         dialog.open()
 
     def _paste(self) -> None:

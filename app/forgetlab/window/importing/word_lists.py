@@ -1,6 +1,6 @@
 """The shortest way to items of one's own: two boxes of word pairs."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QPlainTextEdit, QWidget
 
 from forgetlab.window.widgets.basic import Note
@@ -11,8 +11,8 @@ from forgetlab_engine.experiment.import_proposal import Wishes, propose
 from forgetlab_engine.experiment.word_pairs import pairs_table
 
 _EXAMPLES = {
-    "First list": "dog, chien\ncat, chat\nhorse, cheval\nbird, oiseau\nfish, poisson\ncow, vache",
-    "Second list": "bread, pain\nmilk, lait\napple, pomme\negg, œuf\nrice, riz\nsalt, sel",
+    "List 1": "dog, chien\ncat, chat\nhorse, cheval\nbird, oiseau\nfish, poisson\ncow, vache",
+    "List 2": "bread, pain\nmilk, lait\napple, pomme\negg, œuf\nrice, riz\nsalt, sel",
 }
 _HINT = (
     "Type or paste a cue and its answer on each line. Two networks will learn the first list and "
@@ -29,9 +29,9 @@ class WordListsDialog(QDialog):
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self.setWindowTitle("Your own items")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         em, grid = self.fontMetrics().height(), QGridLayout(self)
         grid.setContentsMargins(em, em, em, em)
+        self.resize(42 * em, 30 * em)
         grid.setSpacing(em // 2)
         grid.addWidget(Note(_HINT), 0, 0, 1, 2)
         self.boxes: dict[str, QPlainTextEdit] = {}
@@ -39,7 +39,6 @@ class WordListsDialog(QDialog):
             box = self.boxes[title] = QPlainTextEdit(placeholderText=example, tabChangesFocus=True)
             box.setAccessibleName(title)
             box.setTabStopDistance(7 * em)
-            box.setMinimumSize(18 * em, 15 * em)
             box.textChanged.connect(self._show_verb)
             grid.addWidget(Note(title, bold=True), 1, at)
             grid.addWidget(box, 2, at)
@@ -57,6 +56,7 @@ class WordListsDialog(QDialog):
 
     def done(self, result: int) -> None:
         end_jobs(self)
+        self.go.setEnabled(True)
         super().done(result)
 
     def _typed(self) -> dict[str, str]:
@@ -68,10 +68,10 @@ class WordListsDialog(QDialog):
         self.go.setText("&Watch them learn" if self._typed() else "&Watch these examples")
 
     def _confirm(self) -> None:
-        first, second = (self._typed() or _EXAMPLES).values()
+        lists = self._typed() or _EXAMPLES
 
         def work(job: Job) -> Experiment:
-            choice = pairs_table({"List 1": first, "List 2": second})
+            choice = pairs_table(lists)
             fitted = propose(Experiment(), [choice], Wishes(), "word pairs", job.should_stop).fitted
             assert fitted, "Words are always within the outputs' reach."
             return fitted.experiment

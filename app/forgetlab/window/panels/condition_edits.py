@@ -10,8 +10,7 @@ from pydantic.fields import FieldInfo
 from forgetlab.window.panels.values import name_value
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.variants import Variant, applies, value_of
-from forgetlab_engine.wording import uncapitalised
+from forgetlab_engine.experiment.variants import REGISTRIES, Variant, applies, value_of
 
 _MOST_SIDE_BY_SIDE = 3
 
@@ -65,7 +64,9 @@ def with_compared(experiment: Experiment, key: str, value: Any, declared: FieldI
     conditions[source.condition] = conditions[source.condition] | {key: now}
     own = {k: v for k, v in conditions[source.condition].items() if k != "label"}
     if key.endswith(".kind"):
-        own = {k: v for k, v in own.items() if key.removesuffix("kind") not in k}
+        section = key.partition(".")[0]
+        known = {f"{section}.{field}" for field in REGISTRIES[section][value].model_fields}
+        own = {k: v for k, v in own.items() if k in known or f"{section}." not in k}
     name = _unused(conditions, re.sub(r"\W+", "-", words(value).lower()).strip("-"), "-")
     trial = _with(experiment, conditions | {name: own | {key: value}}, [source.condition, name])
     setup = trial.watched()[1].setup
@@ -76,13 +77,19 @@ def with_compared(experiment: Experiment, key: str, value: Any, declared: FieldI
             raise SettingError("", f"“{twin.label}” has this value already. Choose another.")
         name, conditions = twin.condition, experiment.conditions
     else:
-        label = words(value_of(setup, key))
-        if set(experiment.varied_keys) - {key}:
-            label = f"{source.label}, {uncapitalised(label)}"
+        label = " · ".join([*_lineage(experiment, source, key), words(value_of(setup, key))])
         label = _unused(labels(experiment).values(), label, " ")
         conditions[name] = {"label": label, **own, key: value}
     kept = shown if source.condition in shown and len(shown) < _MOST_SIDE_BY_SIDE else []
     return _with(experiment, conditions, [*(kept or [source.condition]), name])
+
+
+def _lineage(experiment: Experiment, source: Variant, key: str) -> list[str]:
+    """What else sets `source` apart. Its label will not do if that may name the old value."""
+    others = {k for name in experiment.conditions for k in experiment.overrides(name)} - {key}
+    if others and key not in experiment.overrides(source.condition):
+        return [source.label]
+    return [getattr(source.setup, part).label for part in REGISTRIES if f"{part}.kind" in others]
 
 
 def _unused(taken: Collection[str], stem: str, joint: str) -> str:

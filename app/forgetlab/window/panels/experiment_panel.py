@@ -86,8 +86,6 @@ class ExperimentPanel(QWidget):
             inside.addWidget(_rule())
             inside.addLayout(heading(name.capitalize()))
             inside.addWidget(section)
-            if name == "patterns":
-                inside.addWidget(self.pattern_buttons)
         for section in self.short, *self.sections.values():
             section.compared.connect(self._ask_comparison)
             section.edited.connect(self._edit)
@@ -104,7 +102,7 @@ class ExperimentPanel(QWidget):
         for widget in (self.scroll_area, self.legend):
             layout.addWidget(widget)
 
-        self.everything.opened.connect(self.short.setHidden)
+        self.everything.opened.connect(self._swap_lists)
         self.presets.chosen.connect(self._choose_preset)
         self.presets.described.connect(self._describe)
         self.conditions.touched.connect(self._settle)
@@ -251,6 +249,22 @@ class ExperimentPanel(QWidget):
         if self._announced != before:
             self.edited.emit(self._announced, words or self._draft.words_for(taken))
 
+    def _swap_lists(self, is_unfolded: bool) -> None:
+        self.short.setHidden(is_unfolded)
+        self._place_pattern_buttons()
+
+    def _place_pattern_buttons(self) -> None:
+        """Under Patterns or, while the patterns are the user's own, above the short list."""
+        is_above = self._draft.experiment.patterns.from_user and not self.short.isHidden()
+        if self.pattern_buttons.parent() is (self.page if is_above else self.everything.body):
+            return
+        if is_above:
+            self._stack.insertWidget(self._stack.indexOf(self.short), self.pattern_buttons)
+        else:
+            inside = self.everything.inside
+            inside.insertWidget(inside.indexOf(self.sections["patterns"]) + 1, self.pattern_buttons)
+        self._rearranged()
+
     def _rearranged(self) -> None:
         self._are_tabs_stale = True
         self._chain_tabs()
@@ -266,6 +280,7 @@ class ExperimentPanel(QWidget):
         self.presets.show_experiment(draft.experiment)
         self.conditions.refresh()
         self.pattern_buttons.show_source(draft.experiment.patterns)
+        self._place_pattern_buttons()
         has_new_rows, states = False, {}
         for name, section in self.sections.items():
             seed = {"seed": Experiment.model_fields["seed"]}
@@ -291,6 +306,8 @@ class ExperimentPanel(QWidget):
         if named := [key for key in experiment.watch.settings if key in states]:
             return named
         wanted = dict.fromkeys([*experiment.varied_keys[:2], *_USUAL_KEYS])
+        if experiment.patterns.from_user:
+            del wanted["patterns.kind"]
         keys = [key for key in wanted if key in states and states[key].applies][:_SHORT_ROWS]
         return [key for key in states if key in keys]
 

@@ -49,4 +49,4 @@ def varied_for(experiment: Experiment, key: str, declared: FieldInfo) -> Varied 
     if len(names) > _MOST_VALUES:
         names[_MOST_VALUES - 2 : -1] = ["…"]
     is_short = sum(map(len, names)) <= _LETTERS_IN_A_LINE
-    return Varied((" · " if is_short else "\n").join(names), reason)
+    return Varied((" · " if is_short else "\n").join(names), reason, key in experiment.sweep)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QToolTip, QWidget
 
 from forgetlab.window.panels.editors import Editor, SwitchEditor, TextEditor
 from forgetlab.window.panels.values import describe_range
-from forgetlab.window.widgets.basic import IconButton, Note, Tone, column
+from forgetlab.window.widgets.basic import IconButton, LinkButton, Note, Tone, column
 from forgetlab.window.widgets.text import menu_text, tooltip
 
 
@@ -26,6 +26,7 @@ class Varied(NamedTuple):
 
     values: str
     reason: str
+    is_swept: bool
 
 
 class FieldState(NamedTuple):
@@ -98,15 +99,15 @@ class FieldRow(QWidget):
     def offer_comparing(self, *, in_words: bool) -> IconButton:
         """In words, the button shares the label's line and the editor has the next to itself."""
         name = f"{self.title}: compare with another value, side by side"
-        self.compare = IconButton("plus-box-multiple-outline", name, "Compare with…" * in_words)
         self._is_stacked = in_words
         if in_words:
-            self.compare.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
-            self.compare.setStyleSheet("QToolButton { color: palette(link); }")
+            self.compare = LinkButton("", name, "Compare with…")
+            self._head.insertWidget(0, self.mark)
             self._head.addWidget(self.compare)
             self._pair.setSpacing(0)
             self.setContentsMargins(0, 0, 0, 4)
         else:
+            self.compare = IconButton("compare-horizontal", name)
             self.add_button(self.compare)
         return self.compare
 
@@ -141,6 +142,8 @@ class FieldRow(QWidget):
             self.link.setText(menu_text(varied.values) if varied else "")
             self.link.setVisible(varied is not None)
         self.editor.setVisible(varied is None)
+        if self.compare:
+            self.compare.setHidden(bool(varied and varied.is_swept))
 
     def _arrange(self) -> None:
         metrics = self.fontMetrics()

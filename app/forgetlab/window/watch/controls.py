@@ -115,7 +115,7 @@ class WatchControls(QObject):
         _add_menu(bar, self.steps[1], self.steps)
         holder = QWidget()
         row = QHBoxLayout(holder)
-        row.setContentsMargins(6, 0, 0, 0)
+        row.setContentsMargins(6, 0, 10, 0)
         row.addWidget(self.speed)
         row.addWidget(self._speed_label)
         self.speed.setFixedWidth(80)

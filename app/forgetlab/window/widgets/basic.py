@@ -139,6 +139,18 @@ class IconButton(QToolButton):
             self.set_icon(self._icon)
 
 
+class LinkButton(IconButton):
+    """Words alone, in the colour of a link."""
+
+    def set_icon(self, icon: str) -> None:
+        self._icon = icon
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        if self.palette().buttonText().color() != (color := self.palette().link().color()):
+            palette = QPalette()
+            palette.setColor(QPalette.ColorRole.ButtonText, color)
+            self.setPalette(palette)
+
+
 class Fold(QWidget):
     """A button that shows and hides `body`."""
 
