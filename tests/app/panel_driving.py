@@ -37,6 +37,7 @@ class Session:
         self.words = []
         self.panel.edited.connect(self._edited)
         self.panel.set_experiment(self.experiment)
+        self.panel.everything.set_open(True)
         show(qtbot, self.panel)
 
     def _edited(self, experiment, words):

@@ -41,6 +41,12 @@ def texts(path):
     return {text.text for text in ElementTree.parse(path).findall(".//{*}text")}
 
 
+def test_a_slide_is_16_by_9_whatever_the_other_settings():
+    chart = c.Chart("one", "One", "", [c.Panel("", *AXES, [])])
+    png = figure_png(chart, FigureStyle(slide=True, width=5, dpi=50))
+    assert imread(io.BytesIO(png)).shape[:2] == (1080, 1920)
+
+
 def test_all_text_is_plain_vector_text(tmp_path):
     save_figures(EVERYTHING, [tmp_path / "a.svg", tmp_path / "a.PDF"])
     labels = {"<b>x</b>", "Colour bar", "_band", "$x_{$", "=1+1", "Bars", "Links", "Rule", "$a$"}

@@ -35,13 +35,15 @@ class ComparableList(FieldList):
         labelled = self._is_short or not key.endswith(".kind")
         row = FieldRow(key, declared, self.make_editor(declared), labelled=labelled)
         if key.partition(".")[0] in SECTIONS and not entry_class(declared):
-            row.offer_comparing(in_words=self._is_short).clicked.connect(self._compare)
+            row.offer_comparing(in_words=self._is_short)
+            row.compared.connect(self._compare)
         return row
 
-    def _compare(self) -> None:
-        self.compared.emit(self.sender().parent())
+    def _compare(self, key: str) -> None:
+        self.compared.emit(self.rows[key])
 
 
+Button = QDialogButtonBox.StandardButton
 # Adds the condition, or else returns why not.
 Compare = Callable[[Any], str]
 
@@ -57,8 +59,8 @@ class ValueDialog(QDialog):
         self.editor.show_value(now)
         self.editor.selectAll()
         self.problem.hide()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.addButton("Compare", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        buttons = QDialogButtonBox(Button.Ok | Button.Cancel)
+        buttons.button(Button.Ok).setText("Compare")
         buttons.accepted.connect(self._confirm)
         buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)

@@ -50,6 +50,7 @@ class FieldRow(QWidget):
     edited = Signal(str, object)
     reverted = Signal(str)
     link_followed = Signal(str)
+    compared = Signal(str)
 
     def __init__(self, key: str, declared: FieldInfo, editor: Editor, *, labelled: bool) -> None:
         super().__init__()
@@ -96,7 +97,7 @@ class FieldRow(QWidget):
         self._extras.append(button)
         self._controls.addWidget(button)
 
-    def offer_comparing(self, *, in_words: bool) -> IconButton:
+    def offer_comparing(self, *, in_words: bool) -> None:
         """In words, the button shares the label's line and the editor has the next to itself."""
         name = f"{self.title}: compare with another value, side by side"
         self._is_stacked = in_words
@@ -109,7 +110,7 @@ class FieldRow(QWidget):
         else:
             self.compare = IconButton("compare-horizontal", name)
             self.add_button(self.compare)
-        return self.compare
+        self.compare.clicked.connect(self._ask_comparison)
 
     def show_state(self, state: FieldState) -> None:
         self.editor.show_value(state.value)
@@ -161,6 +162,9 @@ class FieldRow(QWidget):
 
     def _commit(self, value: Any) -> None:
         self.edited.emit(self.key, value)
+
+    def _ask_comparison(self) -> None:
+        self.compared.emit(self.key)
 
     def _follow(self) -> None:
         self.link_followed.emit(self.key)
