@@ -93,7 +93,7 @@ def test_the_preset_menu_leads_with_the_two_papers_and_offers_every_preset(frenc
     box = french.panel.presets.box
     box.showPopup()
     box.menu.close()
-    papers = box.menu.actions()[0].menu().actions()
+    papers = box.menu.actions()[1].menu().actions()
     assert papers == [box.entries["french-1991"], box.entries["gray-wiles-1996"]]
     assert box.entries.keys() == presets().keys()
 

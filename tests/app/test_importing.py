@@ -161,7 +161,7 @@ def test_users_names_stay_text_in_the_window(qtbot, open_window, tmp_path, text)
 @pytest.mark.parametrize("preset", list(presets()))
 def test_every_preset_is_fitted_to_own_patterns(preset):
     before = load_experiment(preset)
-    after, changes = fit(before, own(readers.read_text(WORDS)), "words.csv")
+    after, changes = fit(before, own(readers.read_text(WORDS)), "words.csv", keep=True)
     assert (after.name, after.paper, after.figures) == ("Own patterns: words.csv", "", ())
     assert all(variant.setup.patterns.shape().items == 4 for variant in after.variants)
     for part in "model", "protocol":
@@ -171,7 +171,7 @@ def test_every_preset_is_fitted_to_own_patterns(preset):
 
 def test_epochs_are_cut_for_large_patterns_and_come_back_for_small_ones():
     large = readers.read_text("\n".join([",".join("1" * 400)] * 1000))
-    cut = fit(load_experiment("french-1991"), own(large)).experiment
+    cut = fit(load_experiment("french-1991"), own(large), keep=True).experiment
     assert cut.protocol.max_epochs == 500
     assert fit(cut, own(readers.read_text(WORDS))).experiment.protocol.max_epochs == 2000
 
@@ -187,7 +187,7 @@ def test_an_edit_keeps_what_the_user_has_set():
 def test_the_fitted_network_learns_the_emergent_lists(reference_data, names):
     folder = reference_data / "patterns" / "emergent"
     source = own(*(readers.read_file(folder / f"{name}.tsv") for name in names))
-    experiment = fit(load_experiment("french-1991"), source).experiment
+    experiment = fit(load_experiment("french-1991"), source, keep=True).experiment
     for variant in experiment.watched():
         run = Simulation(variant.setup, 1, 1)
         # With two lists the protocol is kept, and its fourth phase follows the second's learning.

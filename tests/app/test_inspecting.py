@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -14,12 +14,10 @@ from PySide6.QtWidgets import (
 )
 
 import forgetlab
-from forgetlab.window.exporting.animation import SIZE, Filming
-from forgetlab.window.plots.layers import shades
+from forgetlab.window.exporting.animation import film as write_film
 from forgetlab.window.watch.drawing import DrawingDialog
 from forgetlab.window.widgets import dialogs
 from forgetlab_engine.charts.chart import Rule
-from forgetlab_engine.charts.palette import LIGHT
 from forgetlab_engine.experiment.files import save_experiment
 from forgetlab_engine.storage.weights import export_weights
 from forgetlab_engine.views import VIEWS
@@ -156,19 +154,18 @@ def test_a_bad_value_in_mid_run_is_refused_with_the_reason(qtbot, taught):
 
 def test_a_run_is_filmed(qtbot, open_window, tmp_path):
     window = open_window(watch__run=1, protocol__kind="sequence", patterns__lists=[3])
-    filming = Filming(window, window.watch, window.player.frame, tmp_path / "run.gif")
-    with qtbot.waitSignal(filming.exported, timeout=60_000):
-        filming.show()
+    experiment = window.document.experiment
+    write_film(experiment, tmp_path / "run.gif", ["items", "codes"], seconds=2, width=640)
     with Image.open(tmp_path / "run.gif") as film:
         first = np.array(film.convert("L"))
         film.seek(film.n_frames - 1)
-        assert film.size == SIZE and film.n_frames > 10
+        assert film.size == (640, 360) and film.n_frames > 10
         assert (np.array(film.convert("L")) != first).mean() > 0.05
         film.seek(0)
-        colors = np.reshape(film.getpalette(), (-1, 1, 3))
-    for name in "activation", "error":
-        ramp = shades(LIGHT.colormaps[name])[:-1, :3]
-        assert np.abs(colors - ramp).max(axis=2).min(axis=0).max() <= 12
+        # The run, and the rest at its end.
+        assert sum(one.info["duration"] for one in ImageSequence.Iterator(film)) == 2000 + 3000
+        film.seek(0)
+        assert film.convert("RGB").getpixel((0, 0)) == (255, 255, 255)
 
 
 def test_the_layout_is_remembered_and_can_be_reset(qtbot, open_window):

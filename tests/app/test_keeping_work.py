@@ -9,6 +9,8 @@ from PySide6.QtCore import QUrl
 from PySide6.QtWidgets import QDialog, QMessageBox
 
 import forgetlab
+from forgetlab.window.exporting.animation import Filming
+from forgetlab.window.exporting.film_dialog import FilmDialog
 from forgetlab.window.study.reproducing import reproduce_papers
 from forgetlab.window.watch.worker import Command
 from forgetlab.window.widgets import dialogs
@@ -149,7 +151,7 @@ WRITERS = {
     ),
     "forgetlab_engine.reproduction.reproduce": reproduce_papers,
     "forgetlab.window.exporting.animation.Filming._film": lambda window: (
-        window.exports.export_animation()
+        window.exports.export_animation() or window.findChild(FilmDialog).go.click()
     ),
 }
 
@@ -172,7 +174,7 @@ def test_closing_asks_about_what_is_being_written(qtbot, window, user, monkeypat
     assert len(user.asked) == 2 and str(user.path.parent) in user.asked[1]
     free.set()
     if "Filming" in writer:
-        window.findChild(QDialog).reject()
+        window.findChild(Filming).reject()
     qtbot.waitUntil(lambda: not window.findChildren(Writing))
     assert window.close() and len(user.asked) == 2
 

@@ -71,8 +71,9 @@ def test_a_new_theme_recolours_the_narrator_and_keeps_the_place_in_a_lesson(qtbo
 def test_space_runs_from_number_fields_and_clicked_controls(qtbot, open_window):
     window = open_window(watch__run=1)
     assert space_runs(qtbot, window)
-    window.controls.run_number.setFocus()
+    window.controls.speed.setFocus()
     assert space_runs(qtbot, window)
+    window.panel.everything.set_open(True)
     window.panel.reveal("model.hidden_units")
     assert space_runs(qtbot, window)
     assert QApplication.focusWidget().text() == "8"
@@ -97,6 +98,7 @@ def test_space_belongs_to_typing_and_to_a_control_reached_by_tab(qtbot, open_win
     qtbot.keyClicks(field, "1")
     assert field.text() == "11, 1"
     qtbot.keyClick(field, Key.Key_Tab)
+    qtbot.keyClick(window.panel.sections["patterns"].rows["patterns.lists"].compare, Key.Key_Tab)
     fold = window.panel.sections["patterns"].fold
     assert fold.button.hasFocus()
     assert not space_runs(qtbot, window) and fold.body.isVisible()
