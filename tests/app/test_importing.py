@@ -180,7 +180,7 @@ def test_an_edit_keeps_what_the_user_has_set():
     first = fit(load_experiment("french-1991"), own(readers.read_text(WORDS))).experiment
     tuned = first.changed({"model.hidden_units": 7, "name": "Mine", "watch.run": 4})
     edited = own(readers.read_text(WORDS.replace("b1", "b9")))
-    assert fit(tuned, edited) == (tuned.changed({"patterns": edited}), [])
+    assert fit(tuned, edited) == (tuned.changed({"patterns": edited}), [], False)
 
 
 @pytest.mark.parametrize("names", [["ab_pats", "ac_pats"], ["stroop_train"], ["family_trees"]])

@@ -15,17 +15,17 @@ class FilmDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Export animation")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.upper, self.lower, layout = QComboBox(), QComboBox(), QFormLayout(self)
-        self.lower.addItem("None", "")
-        for box, view in zip((self.upper, self.lower), [*views, ""], strict=False):
+        self.top, self.bottom, layout = QComboBox(), QComboBox(), QFormLayout(self)
+        self.bottom.addItem("None", "")
+        for box, view in zip((self.top, self.bottom), [*views, ""], strict=False):
             for key, one in VIEWS.items():
                 box.addItem(one.label, key)
             box.setCurrentIndex(box.findData(view))
         self.form = SettingsForm(Film(), folded=False)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.go = buttons.addButton("&Save as GIF…", QDialogButtonBox.ButtonRole.AcceptRole)
-        layout.addRow("&Upper pane", self.upper)
-        layout.addRow("&Lower pane", self.lower)
+        layout.addRow("&Upper pane", self.top)
+        layout.addRow("&Lower pane", self.bottom)
         layout.addRow(self.form)
         layout.addRow(buttons)
         self.form.validity_changed.connect(self.go.setEnabled)
@@ -34,4 +34,4 @@ class FilmDialog(QDialog):
 
     @property
     def views(self) -> list[str]:
-        return [view for box in (self.upper, self.lower) if (view := box.currentData())]
+        return [view for box in (self.top, self.bottom) if (view := box.currentData())]

@@ -281,7 +281,7 @@ class ExperimentPanel(QWidget):
         self.conditions.refresh()
         self.pattern_buttons.show_source(draft.experiment.patterns)
         self._place_pattern_buttons()
-        has_new_rows, states = False, {}
+        has_new_rows, states = False, dict[str, FieldState]()
         for name, section in self.sections.items():
             seed = {"seed": Experiment.model_fields["seed"]}
             fields = seed if name == _CHANCE else draft.fields(name)
