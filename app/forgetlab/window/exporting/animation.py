@@ -29,6 +29,8 @@ _RAMP_ROWS = 800
 _MILLISECONDS, _REST_MILLISECONDS, _LAST_MILLISECONDS = 80, 1200, 3000
 # One of a GIF's 256 is left free, to mark the pixels that a frame leaves as they were.
 _COLORS = 255
+_EXACT_COLORS = 24
+_SHIFTS = np.array([0, 8, 16])
 
 
 class Film(Settings):
@@ -55,14 +57,14 @@ def film(experiment: Experiment, path: Path, views: Sequence[str] = (), **settin
 class _NearestColors:
     """Pillow rounds colours before it matches them, which tints the page's pale greys."""
 
-    def __init__(self, palette: Image.Image) -> None:
-        self._colors = np.reshape(palette.getpalette() or [], (-1, 3))[:_COLORS]
+    def __init__(self, colors: np.ndarray) -> None:
+        self._colors = colors
         self._nearest = np.full(2**24, _COLORS, np.uint8)
 
     def index(self, picture: Image.Image) -> Image.Image:
         codes = np.asarray(picture.convert("RGBX")).view("<u4")[..., 0] & 0xFFFFFF
         new = np.unique(codes[self._nearest[codes] == _COLORS])
-        parts = (new[:, None] >> [0, 8, 16]) & 0xFF
+        parts = (new[:, None] >> _SHIFTS) & 0xFF
         distances = (self._colors**2).sum(axis=1) - 2.0 * parts @ self._colors.T
         self._nearest[new] = distances.argmin(axis=1)
         indexed = Image.fromarray(self._nearest[codes])
@@ -165,7 +167,7 @@ class Filming(QProgressDialog):
         picture = Image.frombytes("RGB", size, data, "raw", "RGB", shot.bytesPerLine())
         return picture.resize(self._size, Image.Resampling.BOX)
 
-    def _palette_for(self, samples: list[Image.Image]) -> Image.Image:
+    def _palette_for(self, samples: list[Image.Image]) -> np.ndarray:
         """With the whole of each colour map, as other frames have shades that these lack."""
         panels = (panel for view in self._frame.charts.values() for panel in view.panels)
         names = {one.colormap for p in panels for one in p.layers if isinstance(one, chart.Image)}
@@ -174,7 +176,11 @@ class Filming(QProgressDialog):
             ramp = Image.fromarray(shades(colormaps[name])[None, :-1, :3])
             ramps.append(ramp.resize((self._size[0], _RAMP_ROWS), Image.Resampling.NEAREST))
         stacked = np.vstack([np.asarray(one) for one in (*samples, *ramps)])
-        return Image.fromarray(stacked).quantize(_COLORS)
+        blended = Image.fromarray(stacked).quantize(_COLORS - _EXACT_COLORS).getpalette() or []
+        # Quantising averages, which would tint the paper and the cards.
+        codes, counts = np.unique(stacked[::3, ::3] @ (1 << _SHIFTS), return_counts=True)
+        commonest = codes[counts.argsort()[-_EXACT_COLORS:]]
+        return np.vstack([(commonest[:, None] >> _SHIFTS) & 0xFF, np.reshape(blended, (-1, 3))])
 
     def _write(self) -> None:
         first, *rest = self._pictures

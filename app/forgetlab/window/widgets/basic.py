@@ -132,6 +132,8 @@ class IconButton(QToolButton):
         self.setIcon(qtawesome.icon(f"mdi6.{icon}", color=color, color_disabled=faint))
         side = self.fontMetrics().height() + 2
         self.setIconSize(QSize(side, side))
+        # A fold is squeezed for a moment as it opens, and an icon of no height cannot be drawn.
+        self.setMinimumHeight(side + 6)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
