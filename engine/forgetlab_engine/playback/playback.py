@@ -3,7 +3,7 @@
 import math
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -44,7 +44,8 @@ class Paused(NamedTuple):
 class Playback:
     """`x` is the moment's place on the axis. History is kept at evenly spaced columns along it.
 
-    The first `recorded` columns are filled, and the first `columns_shown` lie in the past.
+    The first `recorded` columns are filled, and the first `columns_shown` lie in the past. One
+    that is a `sketch_of` another borrows its axis and keeps next to no history, to be quick.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class Playback:
         run: int,
         should_stop: Callable[[], bool] = lambda: False,
         patterns: Sequence[PatternSet | None] = (),
+        sketch_of: "Playback | None" = None,
     ) -> None:
         self.experiment, self.run_number = experiment, run
         variants = experiment.watched()
@@ -66,11 +68,12 @@ class Playback:
             )
             for variant, given in zip(variants, patterns or [None] * len(variants), strict=True)
         ]
-        self.axis = TimeAxis([watched.schedule for watched in self.runs], _lengths(self.runs))
+        self.is_sketch = sketch_of is not None
+        self.lengths: Mapping[str, Length] = sketch_of.lengths if sketch_of else _lengths(self.runs)
+        self.axis = TimeAxis([watched.schedule for watched in self.runs], self.lengths)
         columns = min(round(self.axis.length * _COLUMNS_PER_PHASE), _MOST_COLUMNS)
-        self.column_xs = np.linspace(
-            0, self.axis.length, columns // (8 if size > _LARGE_BYTES else 1) + 1
-        )
+        thinning = 16 if sketch_of else 8 if size > _LARGE_BYTES else 1
+        self.column_xs = np.linspace(0, self.axis.length, columns // thinning + 1)
         self.column_moments = [START, *map(self.axis.moment_at, self.column_xs[1:])]
         self.moment_xs = np.array([self.axis.x_of(moment) for moment in self.column_moments])
         self.moment, self.x, self.recorded = START, 0.0, 0
@@ -172,7 +175,8 @@ class Playback:
 
     def _record_column(self) -> None:
         for watched in self.runs:
-            watched.checkpoint(self.recorded)
+            if not self.is_sketch:
+                watched.checkpoint(self.recorded)
             for name, value in watched.observe().items():
                 watched.history[name][self.recorded] = value
         self.recorded += 1

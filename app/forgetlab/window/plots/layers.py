@@ -128,7 +128,7 @@ def _band(item: QGraphicsPathItem, layer: chart.Band, panel: chart.Panel, look: 
     x, y = layer.x[known], np.r_[layer.low[known], layer.high[known][::-1]]
     item.setPath(pg.arrayToQPath(np.r_[x, x[::-1]].astype(float), y.astype(float)))
     item.setPen(Qt.PenStyle.NoPen)
-    item.setBrush(look.color(layer.color, BAND_OPACITY))
+    item.setBrush(look.color(layer.color, BAND_OPACITY * layer.opacity))
 
 
 class _PointsItem(pg.ScatterPlotItem):
@@ -141,6 +141,8 @@ class _PointsItem(pg.ScatterPlotItem):
 
 def _points(item: _PointsItem, layer: chart.Points, panel: chart.Panel, look: Look) -> None:
     known = np.isfinite(layer.x + layer.y)
+    # Even with no points, it would take a third of a millisecond to paint.
+    item.setVisible(bool(known.any()))
     brush: Any
     if layer.values is None:
         color = look.color(layer.color, layer.opacity)

@@ -23,6 +23,7 @@ from forgetlab.window.watch.free_play import FreePlay
 from forgetlab.window.watch.inspector import Inspector
 from forgetlab.window.watch.page import WatchPage
 from forgetlab.window.watch.player import Player
+from forgetlab.window.watch.pointer import PointerActs
 from forgetlab.window.widgets.toast import Toast
 from forgetlab_engine.experiment import Experiment
 
@@ -50,6 +51,7 @@ class Parts(QMainWindow):
         self.inspector, self.lessons = Inspector(self.player), LessonPanel()
         self.free_play = FreePlay(self.document, self.player)
         self.by_hand = ByHand(self.document, self.player)
+        self.pointer = PointerActs(self.watch, self.document, self.player)
         pages = {
             "Item": self.inspector,
             "Teach": self.by_hand,
