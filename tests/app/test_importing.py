@@ -161,7 +161,8 @@ def test_users_names_stay_text_in_the_window(qtbot, open_window, tmp_path, text)
 @pytest.mark.parametrize("preset", list(presets()))
 def test_every_preset_is_fitted_to_own_patterns(preset):
     before = load_experiment(preset)
-    after, changes = fit(before, own(readers.read_text(WORDS)), "words.csv", keep=True)
+    assert fit(before, own(readers.read_text(WORDS)), "words.csv").is_fresh
+    after, changes, _ = fit(before, own(readers.read_text(WORDS)), "words.csv", keep=True)
     assert (after.name, after.paper, after.figures) == ("Own patterns: words.csv", "", ())
     assert all(variant.setup.patterns.shape().items == 4 for variant in after.variants)
     for part in "model", "protocol":
