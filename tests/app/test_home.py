@@ -91,6 +91,7 @@ def test_two_word_lists_play_at_once_and_are_never_lost(qtbot, window, monkeypat
     confirm(QMessageBox.StandardButton.Discard)
     assert window.player.playing and window.watch.views == ["answers", "accuracy"]
     assert window.document.is_modified and not dialog.isVisible()
+    assert window.document.experiment.base.sample.names == ("Hund", "Katze", "Brot", "Milch")
     assert window.panel.pattern_buttons.editing.isVisible()
 
 

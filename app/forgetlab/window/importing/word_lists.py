@@ -72,7 +72,9 @@ class WordListsDialog(QDialog):
 
         def work(job: Job) -> Experiment:
             choice = pairs_table(lists)
-            fitted = propose(Experiment(), [choice], Wishes(), "word pairs", job.should_stop).fitted
+            fitted = propose(
+                Experiment(), [choice], Wishes(tasks=0), "word pairs", job.should_stop
+            ).fitted
             assert fitted, "Words are always within the outputs' reach."
             return fitted.experiment
 
