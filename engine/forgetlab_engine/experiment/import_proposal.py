@@ -22,12 +22,14 @@ class Wishes(NamedTuple):
     """`order` names lists in the order of teaching; any others follow.
 
     `tasks` is how many lists the classes are dealt into, with 0 for none and None to be proposed.
+    `keep` holds on to a preset's design, which would otherwise give way.
     """
 
     order: tuple[str, ...] = ()
     rescale: bool = False
     no_target: float | None = None
     tasks: int | None = None
+    keep: bool = False
 
 
 class Proposal(NamedTuple):
@@ -74,7 +76,7 @@ def propose(
     elif condition:
         fitted = fit_condition(experiment, source, condition)
     else:
-        fitted = fit(experiment, source, origin)
+        fitted = fit(experiment, source, origin, keep=wishes.keep)
     sample = readers.sample_rows(patterns)
     return Proposal(patterns, fitted, warnings, notes, sample, classes, tasks)
 

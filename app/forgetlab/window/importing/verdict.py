@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QDialogButtonBox,
     QGridLayout,
+    QHBoxLayout,
     QListWidget,
     QProgressBar,
     QSpinBox,
@@ -64,6 +65,8 @@ class ImportSummary(QWidget):
         self.tasks.setKeyboardTracking(False)
         self.tasks.setSpecialValueText("Classes not dealt into tasks")
         self.tasks.setAccessibleName("Tasks that the classes are dealt into")
+        self.keep = SwitchEditor()
+        self.keep.setText("Keep the present model, protocol and conditions")
         self.progress = QProgressBar(maximum=0)
         self.buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
         self.go = self.buttons.button(_Button.Ok)
@@ -75,6 +78,7 @@ class ImportSummary(QWidget):
         self.lists.currentRowChanged.connect(self._show_arrows)
         self.rescale.committed.connect(lambda on: self.wish(self._wishes._replace(rescale=on)))
         self.tasks.valueChanged.connect(lambda count: self.wish(self._wishes._replace(tasks=count)))
+        self.keep.committed.connect(lambda on: self.wish(self._wishes._replace(keep=on)))
         self.buttons.accepted.connect(self._confirm)
         self.buttons.rejected.connect(self.cancelled)
 
@@ -123,13 +127,17 @@ class ImportSummary(QWidget):
         grid.addWidget(self.lists, 1, 0)
         grid.addWidget(self.remarks, 1, 1, 1, 2)
         grid.addWidget(self.tasks, 2, 0)
-        grid.addWidget(self.rescale, 2, 1)
+        ticks = QHBoxLayout()
+        ticks.addWidget(self.rescale)
+        ticks.addWidget(self.keep)
+        grid.addLayout(ticks, 2, 1)
         grid.addWidget(self.buttons, 2, 2)
         grid.addWidget(self.progress, 0, 2)
         grid.setColumnStretch(1, 1)
         self.lists.setFixedWidth(13 * em)
         self.progress.setFixedWidth(10 * em)
         self.rescale.hide()
+        self.keep.hide()
         self.tasks.hide()
         self.setFixedHeight(16 * em)
 
@@ -180,6 +188,7 @@ class ImportSummary(QWidget):
         self.tasks.blockSignals(False)
         self.tasks.setVisible(proposal.classes > 1)
         self.rescale.setVisible(fitted is None or self._wishes.rescale)
+        self.keep.setVisible(bool(fitted and fitted.is_fresh) or self._wishes.keep)
         self.go.setEnabled(fitted is not None)
         changes = fitted.changes if fitted else ()
         self._remark(proposal.warnings, proposal.sample, proposal.notes, changes)

@@ -1,11 +1,18 @@
 """Changes to the list of conditions. Each returns a new experiment or raises a SettingError."""
 
+import re
 from collections.abc import Collection, Iterable
 from itertools import count
 from typing import Any
 
+from pydantic.fields import FieldInfo
+
+from forgetlab.window.panels.values import name_value
 from forgetlab_engine.errors import SettingError
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.variants import REGISTRIES, Variant, applies, value_of
+
+_MOST_SIDE_BY_SIDE = 3
 
 
 def labels(experiment: Experiment) -> dict[str, str]:
@@ -32,10 +39,62 @@ def with_added(experiment: Experiment, copy_of: str | None = None) -> Experiment
     overrides: dict[str, Any] = {}
     if copy_of in experiment.conditions:
         overrides = _unlabelled(experiment, copy_of)
-        copies = (f"{known[copy_of]}, copy{f' {n}' if n > 1 else ''}" for n in count(1))
-        label = next(copy for copy in copies if copy not in known.values())
+        label = _unused(known.values(), f"{known[copy_of]}, copy", " ")
     added = {**conditions, name: {"label": label, **overrides}}
     return _with(experiment, added, [*watched(experiment), name])
+
+
+def compared_from(experiment: Experiment, key: str) -> Variant:
+    """The first watched condition in which the setting has an effect, or else any other."""
+    candidates = [*experiment.watched(), *experiment.variants]
+    return next((one for one in candidates if applies(one.setup, key)), candidates[0])
+
+
+def with_compared(experiment: Experiment, key: str, value: Any, declared: FieldInfo) -> Experiment:
+    """With a condition beside `compared_from` that differs from it in this setting alone."""
+    source = compared_from(experiment, key)
+    now = value_of(source.setup, key)
+
+    def words(value: Any) -> str:
+        named = name_value(value, declared)
+        return named if key.endswith(".kind") else f"{declared.title}: {named}"
+
+    conditions = dict(experiment.conditions) or {source.condition: {"label": words(now)}}
+    # Once a condition overrides a setting, it can be edited only in the conditions.
+    conditions[source.condition] = conditions[source.condition] | {key: now}
+    own = {k: v for k, v in conditions[source.condition].items() if k != "label"}
+    if key.endswith(".kind"):
+        section = key.partition(".")[0]
+        known = {f"{section}.{field}" for field in REGISTRIES[section][value].model_fields}
+        own = {k: v for k, v in own.items() if k in known or f"{section}." not in k}
+    name = _unused(conditions, re.sub(r"\W+", "-", words(value).lower()).strip("-"), "-")
+    trial = _with(experiment, conditions | {name: own | {key: value}}, [source.condition, name])
+    setup = trial.watched()[1].setup
+    shown = watched(experiment)
+    twins = (one for one in experiment.variants if one.setup == setup and not one.swept)
+    if twin := next(twins, None):
+        if twin.condition in shown:
+            raise SettingError("", f"“{twin.label}” has this value already. Choose another.")
+        name, conditions = twin.condition, experiment.conditions
+    else:
+        label = " · ".join([*_lineage(experiment, source, key), words(value_of(setup, key))])
+        label = _unused(labels(experiment).values(), label, " ")
+        conditions[name] = {"label": label, **own, key: value}
+    kept = shown if source.condition in shown and len(shown) < _MOST_SIDE_BY_SIDE else []
+    return _with(experiment, conditions, [*(kept or [source.condition]), name])
+
+
+def _lineage(experiment: Experiment, source: Variant, key: str) -> list[str]:
+    """What else sets `source` apart. Its label will not do if that may name the old value."""
+    others = {k for name in experiment.conditions for k in experiment.overrides(name)} - {key}
+    if others and key not in experiment.overrides(source.condition):
+        return [source.label]
+    return [getattr(source.setup, part).label for part in REGISTRIES if f"{part}.kind" in others]
+
+
+def _unused(taken: Collection[str], stem: str, joint: str) -> str:
+    names = (f"{stem}{joint}{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if name not in taken)
 
 
 def without(experiment: Experiment, name: str) -> Experiment:

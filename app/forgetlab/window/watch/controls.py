@@ -1,9 +1,11 @@
 """Watch mode's actions and toolbar, and the link from the document to the player."""
 
 import secrets
+from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
@@ -13,6 +15,7 @@ from PySide6.QtWidgets import (
     QToolBar,
     QToolButton,
     QWidget,
+    QWidgetAction,
 )
 
 from forgetlab.window.document import Document
@@ -40,6 +43,11 @@ class WatchControls(QObject):
             Action(self, "Step to the phase's e&nd", lambda: player.step("phase"), "Ctrl+/"),
         ]
         self.steps[1].setIconText("Step")
+        # A slide clicker sends these keys.
+        self.slides = [
+            Action(self, "Play the ne&xt phase", self._next_phase, "PgDown"),
+            Action(self, "Go &back a phase", self._previous_phase, "PgUp"),
+        ]
         self.replay = Action(
             self, "Rep&lay", player.replay, "Ctrl+R", "replay", "Play this run from its start"
         )
@@ -51,6 +59,7 @@ class WatchControls(QObject):
             "dice-5-outline",
             "Draw new patterns and weights",
         )
+        self.new_seed.setPriority(Action.Priority.LowPriority)
         self.mark = Action(
             self,
             "&Mark this moment",
@@ -82,7 +91,7 @@ class WatchControls(QObject):
         self.run_number.setPrefix("Run ")
         self.run_number.setAccessibleName("Run number")
         self.run_number.valueChanged.connect(self._watch_run)
-        for action in self.run, self.replay, self.new_seed, self.typical, *self.steps:
+        for action in self.run, self.replay, self.new_seed, self.typical, *self.steps, *self.slides:
             action.triggered.connect(self.wanted)
         document.changed.connect(self._follow_document)
         player.playing_changed.connect(self._show_playing)
@@ -91,6 +100,7 @@ class WatchControls(QObject):
     def fill_menu(self, menu: QMenu) -> None:
         for group in (
             [self.run, self.replay, self.mark],
+            self.slides,
             self.steps,
             self.paces,
             [self.new_seed, self.typical, self.bands],
@@ -100,21 +110,22 @@ class WatchControls(QObject):
         menu.setToolTipsVisible(True)
 
     def fill_toolbar(self, bar: QToolBar) -> None:
-        bar.addActions([self.run, self.steps[1], self.replay, self.new_seed])
-        self._run_button, step = (bar.widgetForAction(one) for one in (self.run, self.steps[1]))
-        assert isinstance(step, QToolButton)
-        step.setMenu(QMenu(step))
-        step.menu().addActions(self.steps)
-        step.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+        bar.addActions([self.run, self.steps[1], self.replay])
+        self._run_button = bar.widgetForAction(self.run)
+        _add_menu(bar, self.steps[1], self.steps)
         holder = QWidget()
         row = QHBoxLayout(holder)
-        row.setContentsMargins(6, 0, 0, 0)
-        for widget in self.run_number, self.speed, self._speed_label:
-            row.addWidget(widget)
-        row.insertSpacing(1, 12)
-        row.addStretch()
-        self.speed.setFixedWidth(110)
+        row.setContentsMargins(6, 0, 10, 0)
+        row.addWidget(self.speed)
+        row.addWidget(self._speed_label)
+        self.speed.setFixedWidth(80)
+        widths = map(bar.fontMetrics().horizontalAdvance, (speed.label for speed in SPEEDS))
+        self._speed_label.setFixedWidth(max(widths))
         bar.addWidget(holder)
+        bar.addAction(self.new_seed)
+        number = QWidgetAction(self)
+        number.setDefaultWidget(self.run_number)
+        _add_menu(bar, self.new_seed, [self.new_seed, self.typical, number])
 
     def keep_views(self, views: list[str]) -> None:
         self._change({"watch.views": views}, "Views")
@@ -144,6 +155,21 @@ class WatchControls(QObject):
             self._player.pause()
         else:
             self._player.play()
+
+    def _next_phase(self) -> None:
+        """A second press does not wait for the phase to play out."""
+        if self._player.playing:
+            self._player.step("phase")
+        else:
+            # A frame from before the first step settles which phase is to be played.
+            self._player.do(Command(Watcher.idle))
+            self._player.play(one_phase=True)
+
+    def _previous_phase(self) -> None:
+        self._player.pause()
+        if frame := self._player.frame:
+            starts = [phase.start for phase in frame.phases if phase.start < frame.x]
+            self._player.seek(max(starts, default=0))
 
     def _show_playing(self, playing: bool) -> None:
         # The same width for both words, so that the buttons beside it stay under the pointer.
@@ -183,6 +209,14 @@ class WatchControls(QObject):
                 "Each run has its own patterns and initial weights, the same in every condition."
             )
             self.run_number.setToolTip(tooltip(TYPICAL_RULE if is_typical else usual))
+
+
+def _add_menu(bar: QToolBar, action: QAction, entries: Sequence[QAction]) -> None:
+    button = bar.widgetForAction(action)
+    assert isinstance(button, QToolButton)
+    button.setMenu(QMenu(button))
+    button.menu().addActions(entries)
+    button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
 
 
 def _watched(experiment: Experiment) -> object:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 import qtawesome
-from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import (
     QFrame,
@@ -132,6 +132,8 @@ class IconButton(QToolButton):
         self.setIcon(qtawesome.icon(f"mdi6.{icon}", color=color, color_disabled=faint))
         side = self.fontMetrics().height() + 2
         self.setIconSize(QSize(side, side))
+        # A fold is squeezed for a moment as it opens, and an icon of no height cannot be drawn.
+        self.setMinimumHeight(side + 6)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -139,8 +141,22 @@ class IconButton(QToolButton):
             self.set_icon(self._icon)
 
 
+class LinkButton(IconButton):
+    """Words alone, in the colour of a link."""
+
+    def set_icon(self, icon: str) -> None:
+        self._icon = icon
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        if self.palette().buttonText().color() != (color := self.palette().link().color()):
+            palette = QPalette()
+            palette.setColor(QPalette.ColorRole.ButtonText, color)
+            self.setPalette(palette)
+
+
 class Fold(QWidget):
     """A button that shows and hides `body`."""
+
+    opened = Signal(bool)
 
     def __init__(self, text: str, name: str) -> None:
         super().__init__()
@@ -157,6 +173,7 @@ class Fold(QWidget):
         self.body.setVisible(is_open)
         self.button.set_icon("chevron-down" if is_open else "chevron-right")
         self.button.setAccessibleDescription("Unfolded" if is_open else "Folded")
+        self.opened.emit(is_open)
 
     def _toggle(self) -> None:
         self.set_open(self.body.isHidden())
