@@ -13,6 +13,7 @@ from forgetlab_engine.patterns.regular_rule import rule_symbols
 
 HELD_OUT = -1
 UNGROUPED = -1
+_UNSPELT: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +118,7 @@ class PatternSet:
         said = [phrases[one] for one in symbols]
         if not self.spellings:
             return said
-        known = [self.spellings[item] if item < len(self.spellings) else {} for item in items]
+        known = [self.spellings[item] if item < len(self.spellings) else _UNSPELT for item in items]
         return [one.get(text, f"/{text}/") for one, text in zip(known, said, strict=False)]
 
     def _tasks_of(self, targets: Floats) -> Indices:
