@@ -4,7 +4,18 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, cast, get_args, get_origin
+from typing import (
+    Any,
+    ClassVar,
+    Generic,
+    Literal,
+    NamedTuple,
+    Self,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+)
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.fields import FieldInfo
@@ -25,6 +36,9 @@ _IN_PLAIN_WORDS = {
 }
 
 
+PathKind = Literal["", "file", "folder"]
+
+
 class When(NamedTuple):
     """`words` complete "It applies only when ...". `holds` is asked of a run's whole Setup."""
 
@@ -42,7 +56,7 @@ class Presentation:
     main: bool = False
     choices: Mapping[str, str] = field(default_factory=dict)
     applies_when: When = ALWAYS
-    is_path: bool = False
+    path: PathKind = ""
 
 
 def setting(
@@ -53,19 +67,19 @@ def setting(
     main: bool = False,
     choices: Mapping[str, str] | None = None,
     applies_when: When = ALWAYS,
-    is_path: bool = False,
+    path: PathKind = "",
     **bounds: Any,
 ) -> Any:
     """Declare a setting.
 
     `main` settings are always in view, and the rest fold away. `choices` maps each value of a
     Literal to its label. `applies_when` says when it has an effect; otherwise it is hidden, and
-    cannot be varied. With `is_path`, it names a file or folder.
+    cannot be varied. `path` says whether it names a file or a folder.
     `bounds` are pydantic's (ge, le, min_length, ...).
     """
     declared = Field(default, title=label, description=help, **bounds)
     declared.metadata.append(
-        Presentation(main, {} if choices is None else choices, applies_when, is_path)
+        Presentation(main, {} if choices is None else choices, applies_when, path)
     )
     return declared
 
@@ -130,7 +144,7 @@ def _tidy(key: str, value: Any, declared: FieldInfo) -> Any:
     shown = presentation(declared)
     if shown is None:
         return value
-    if shown.is_path and isinstance(value, str | Path):
+    if shown.path and isinstance(value, str | Path):
         # Whole, so that it means the same once the working folder has changed.
         return str(value).strip() and str(Path(str(value).strip()).expanduser().absolute())
     is_list = get_origin(declared.annotation) is tuple

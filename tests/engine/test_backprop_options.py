@@ -4,13 +4,13 @@ from itertools import product
 
 import numpy as np
 import pytest
-from forgetlab_engine.models.network.penalties import drop_anchors
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_equal
 
 from forgetlab_engine.models.network.architecture import Architecture
 from forgetlab_engine.models.network.backprop import Backprop
+from forgetlab_engine.models.network.batch.network import BatchNetwork
 from forgetlab_engine.models.network.network import Network
 from oracles.network import PlainNetwork, answers_and_chances
 
@@ -26,11 +26,13 @@ def random_network(sizes, seed=0, late=(), **settings):
     settings = {"precision": "double", "learning_rate": 0.02, **settings}
     random = np.random.default_rng(seed)
     settings = Backprop(hidden_layers=len(sizes) - 2, **settings)
-    network = Network(settings, Architecture(sizes, late, settings.join_layer))
+    executor = BatchNetwork if settings.needs_gradient else Network
+    network = executor(settings, Architecture(sizes, late, settings.join_layer))
     for layer in network.weights():
         layer[:] = random.uniform(-1.5, 1.5, layer.shape) / len(layer) ** 0.5
         layer[-1] += 0.2
-    drop_anchors(network.planes)
+    if settings.needs_gradient:
+        network.use(settings.modifiers())
     return network, random
 
 
@@ -50,7 +52,7 @@ def assert_learns_tasks_like_the_oracle(network, random):
     tolerance = TOLERANCES[network.settings.precision]
     for _ in range(3):
         inputs, targets = teach(network, random)
-        network.end_task(inputs, lambda: None)
+        network.end_task(inputs, targets, lambda: None)
         for row in ORDERS.flat:
             oracle.present(inputs[row], targets[row])
         oracle.end_task(inputs)
@@ -96,7 +98,7 @@ def test_a_step_follows_the_gradient_of_the_loss_and_the_penalty(
 ):
     kind = {"activation": activation, "loss": loss, "penalty": penalty, "penalty_strength": 3}
     network, random = random_network(sizes, late=late, momentum=0, learning_rate=0.1, **kind)
-    network.end_task(teach(network, random)[0], lambda: None)
+    network.end_task(*teach(network, random), lambda: None)
     inputs, targets = teach(network, random)
     # As for an item drawn by hand, the targets do not sum to 1.
     row, target, state = inputs[0], 0.8 * targets[0], network.planes
@@ -132,7 +134,7 @@ def test_fisher_information_is_the_expected_square_of_the_likelihoods_slope(
                 network, lambda row=row, answer=answer: loss_of(network, row, answer, likelihood)
             )
             expected += chance * slopes**2 / len(rows)
-    network.end_task(rows, lambda: None)
+    network.end_task(rows, None, lambda: None)
     assert network.by_layer(expected)[0].max() > 1e-6
     assert_allclose(network.planes["importance"], expected, atol=1e-8)
 
@@ -211,16 +213,15 @@ def test_a_softmax_holds_at_any_net_input():
         assert_allclose(network.respond(np.ones((1, 1)))[0], powers / powers.sum(), atol=1e-6)
 
 
-@pytest.mark.parametrize("updates_per_call", [2, 7])
-def test_a_fisher_pass_can_be_stopped_between_pieces(updates_per_call):
+def test_a_fisher_pass_can_be_stopped_between_pieces():
     network, random = random_network((3, 4, 3), penalty="ewc")
     rows, _ = teach(network, random)
     oracle, before = PlainNetwork(network.weights(), network.settings), network.snapshot()
-    network.updates_per_call, once = updates_per_call, iter([None])
+    once = iter([None])
     with pytest.raises(StopIteration):
-        network.end_task(rows, lambda: next(once))
+        network.end_task(rows, None, lambda: next(once))
     assert_equal(network.state, before)
-    network.end_task(rows, lambda: None)
+    network.end_task(rows, None, lambda: None)
     ours = network.by_layer(network.planes["importance"])
     for found, expected in zip(ours, oracle.fisher_information(rows), strict=True):
         assert_allclose(found, expected)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 import pytest
-from numpy.testing import assert_equal
+from numpy.testing import assert_allclose, assert_equal
 
 from forgetlab_engine.errors import DivergenceError, SettingError
 from forgetlab_engine.experiment import Experiment
@@ -13,10 +13,10 @@ from forgetlab_engine.experiment.files import load_experiment
 from forgetlab_engine.experiment.published import paper_named
 from forgetlab_engine.simulation import Moment, Simulation, Stopped
 from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
-from forgetlab_engine.views import VIEWS
 from forgetlab_engine.views.watcher import Watcher
 from oracles.network import PlainNetwork
 from oracles.small import (
+    GENERAL_VIEWS,
     RELEARNING,
     SEQUENCE,
     STREAM,
@@ -75,7 +75,7 @@ def test_each_task_ends_once_with_its_own_items_and_teaching_by_hand_is_none(pro
     first = simulation_of(experiment)
     act = {"phase": ends[0], "step": 1, "teach": first.patterns.names[0], "cycles": 2}
     run, ended = simulation_of(experiment.changed({"interventions": [act]})), []
-    run.model.end_task = lambda inputs, poll: ended.append(
+    run.model.end_task = lambda inputs, targets, poll: ended.append(
         (run.segments[run.state.segment].phase.name, inputs)
     )
     run.run_until()
@@ -87,8 +87,9 @@ def test_each_task_ends_once_with_its_own_items_and_teaching_by_hand_is_none(pro
 @every_protocol
 def test_a_penalty_changes_a_run_only_if_it_has_strength(protocol, penalty):
     plain = all_weights(finished(PROTOCOLS[protocol]).model)
-    assert_equal(all_weights(finished(penalised(protocol, penalty, 0)).model), plain)
-    assert (all_weights(finished(penalised(protocol, penalty)).model) != plain).any()
+    # The two executors round differently.
+    assert_allclose(all_weights(finished(penalised(protocol, penalty, 0)).model), plain, atol=1e-4)
+    assert abs(all_weights(finished(penalised(protocol, penalty)).model) - plain).max() > 1e-3
 
 
 @every_penalty
@@ -176,7 +177,8 @@ def test_a_deep_network_learns_from_its_initial_weights_and_is_drawn(activation)
     watcher = Watcher()
     watcher.load(with_model(DIGITS, deep))
     advance(watcher, 1)
-    assert all(chart.panels for chart in watcher.frame(VIEWS, selected=1).charts.values())
+    charts = watcher.frame(GENERAL_VIEWS, selected=1).charts
+    assert not [name for name, chart in charts.items() if not chart.panels]
     readings = readings_of(watcher.playback.runs[0].run)
     assert readings["first_learning"] > 0.8
     assert 0 < readings["overlap"] < 1

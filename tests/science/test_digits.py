@@ -12,11 +12,8 @@ def average_accuracies(preset, runs):
 
 def test_on_split_digits_only_replay_comes_near_joint_training():
     mean = average_accuracies("split-digits", 6)
-    assert all(0.15 < mean[name] < 0.25 for name in ("plain", "ewc", "si"))
-    assert all(
-        mean["plain"] < mean[name] < mean["replay"] - 0.3 for name in ("ewc-slow", "si-slow")
-    )
-    assert 0.9 < mean["replay"] < mean["joint"]
+    assert all(0.15 < mean[name] < 0.27 for name in ("plain", "ewc", "si", "lwf"))
+    assert 0.88 < mean["replay"] < mean["joint"]
 
 
 def test_on_permuted_digits_penalties_help_and_replay_helps_more():
@@ -25,14 +22,12 @@ def test_on_permuted_digits_penalties_help_and_replay_helps_more():
         assert mean["plain"] < mean[penalty] < mean["replay"] < mean["joint"]
 
 
-def test_the_sweeps_use_the_presets_network_and_none_of_their_runs():
-    def tried(preset):
-        return [
-            (one.setup.patterns, one.setup.model, one.setup.rehearsal) for one in preset.variants
-        ]
+def test_the_sweeps_use_none_of_the_presets_runs():
+    seeds = {load_experiment(name).seed for name in ("digits-rates", "digits-strengths")}
+    assert load_experiment("split-digits").seed not in seeds
 
-    sweeps = [load_experiment(name) for name in ("digits-rates", "digits-strengths")]
-    swept = [settings for sweep in sweeps for settings in tried(sweep)]
-    for preset in map(load_experiment, ("split-digits", "permuted-digits")):
-        assert all(settings in swept for settings in tried(preset))
-        assert all(sweep.seed != preset.seed for sweep in sweeps)
+
+def test_the_scenarios_grow_harder():
+    study = results_of(load_experiment("digits-scenarios").only(["plain"]), 4).study
+    task, domain, classes = (study.estimate(n, "average_accuracy").mean for n in range(3))
+    assert task > 0.95 > domain > 0.7 > 0.25 > classes

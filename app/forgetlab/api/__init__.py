@@ -16,6 +16,7 @@ from forgetlab.api.results import Results
 from forgetlab_engine.errors import ForgetlabError, SettingError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.models import Model, ModelSettings
+from forgetlab_engine.models.network.batch.network import Modifier
 from forgetlab_engine.patterns import PatternSet, Shape
 from forgetlab_engine.randomness import Purpose
 from forgetlab_engine.rehearsal.scheme import BatchRehearsal, Bout, Learner, Memory, Rehearsal

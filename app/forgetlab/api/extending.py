@@ -2,10 +2,13 @@
 
 import inspect
 import re
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.models import MODELS, ModelSettings
+from forgetlab_engine.models.network.batch.methods import METHODS, register_method
+from forgetlab_engine.models.network.batch.network import Modifier
 from forgetlab_engine.rehearsal import REHEARSALS, Rehearsal
 from forgetlab_engine.settings import Part, Registry
 
@@ -18,14 +21,23 @@ def register(kind: type[P]) -> type[P]:
         _add(MODELS, kind)
     elif inspect.isclass(kind) and issubclass(kind, Rehearsal):
         _add(REHEARSALS, kind)
+    elif inspect.isclass(kind) and issubclass(kind, Modifier):
+        _check(kind, "method", METHODS.values())
+        register_method(kind)
     else:
         raise ForgetlabError(
-            f"{kind!r} cannot be registered. Give a subclass of ModelSettings or Rehearsal."
+            f"{kind!r} cannot be registered. "
+            "Give a subclass of ModelSettings, Rehearsal or Modifier."
         )
     return kind
 
 
 def _add(registry: Registry[Any], kind: type[Part]) -> None:
+    _check(kind, registry.section, registry)
+    registry.register(kind)
+
+
+def _check(kind: Any, section: str, taken: Iterable[Any]) -> None:
     name, members = kind.__name__, vars(kind)
     if (
         not re.fullmatch(r"[a-z][a-z0-9_-]*", str(members.get("kind", "")))
@@ -37,12 +49,11 @@ def _add(registry: Registry[Any], kind: type[Part]) -> None:
         )
     if inspect.isabstract(kind):
         raise ForgetlabError(f"{name} must define {', '.join(sorted(kind.__abstractmethods__))}.")
-    for other in registry:
+    for other in taken:
         # A notebook cell that is run again defines its class again.
         redefined = (other.__module__, other.__name__) == (kind.__module__, name)
         if other.kind == kind.kind and not redefined:
             raise ForgetlabError(
-                f"The {registry.section} kind '{kind.kind}' is taken by {other.__name__}. Give "
+                f"The {section} kind '{kind.kind}' is taken by {other.__name__}. Give "
                 f"{name} another."
             )
-    registry.register(kind)

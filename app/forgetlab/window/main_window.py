@@ -12,6 +12,7 @@ from forgetlab.window.shell.replay_check import ReplayCheck
 from forgetlab.window.shell.screens import Screens
 from forgetlab.window.shell.space_bar import SpaceBar
 from forgetlab.window.watch.player import Player
+from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.jobs import end_jobs
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.storage.archive import SavedResult
@@ -111,6 +112,10 @@ class MainWindow(Parts):
     def _show_opened(self, saved: SavedResult) -> None:
         if saved.study:
             self.modes.study_action.trigger()
+        elif key := saved.experiment.patterns.missing_key:
+            title = f"Choose the folder with {saved.experiment.patterns.label}"
+            if folder := dialogs.ask_folder(self, title):
+                self.document.replace(saved.experiment.changed({key: folder}))
 
     def _show_mode(self) -> None:
         self.workspace.allow_pages(

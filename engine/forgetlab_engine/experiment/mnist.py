@@ -39,7 +39,7 @@ class Mnist(PatternSource):
         "It holds train-images-idx3-ubyte, train-labels-idx1-ubyte and the same two of t10k, "
         "gzipped or not.",
         main=True,
-        is_path=True,
+        path="folder",
     )
     tasks: Literal["split", "permuted"] = setting(
         "split",

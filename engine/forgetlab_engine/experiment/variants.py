@@ -87,7 +87,7 @@ def is_path_key(key: str) -> bool:
     """Whether a dotted key, in any table, ends in a setting that names a file or folder."""
     section, name = f".{key}".split(".")[-2:]
     declared = (kind.model_fields.get(name) for kind in REGISTRIES.get(section, ()))
-    return any(one and (shown := presentation(one)) and shown.is_path for one in declared)
+    return any(one and (shown := presentation(one)) and shown.path for one in declared)
 
 
 def setting_keys(setup: Setup) -> list[str]:

@@ -20,6 +20,9 @@ from PySide6.QtWidgets import (
 
 from forgetlab.window.panels.entries_editor import EntriesEditor
 from forgetlab.window.panels.values import choices_of, is_number, read_value, stepped, write_value
+from forgetlab.window.widgets.dialogs import ask_file_to_open, ask_folder
+from forgetlab.window.widgets.theme import icon
+from forgetlab_engine.settings import presentation
 
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1}
 
@@ -34,6 +37,22 @@ class TextEditor(QLineEdit):
         self._declared = declared
         self._shown: Any = None
         self.editingFinished.connect(self.commit)
+        if (shown := presentation(declared)) and shown.path:
+            browse = self.addAction(
+                icon("folder-open-outline"), self.ActionPosition.TrailingPosition
+            )
+            browse.setText(f"Choose a {shown.path}…")
+            browse.triggered.connect(lambda: self._browse(shown.path))
+
+    def _browse(self, kind: str) -> None:
+        title = self._declared.title or ""
+        is_folder = kind == "folder"
+        if (
+            path := ask_folder(self, title)
+            if is_folder
+            else ask_file_to_open(self, title, "Arrays (*.npz)")
+        ):
+            self.committed.emit(str(path))
 
     @property
     def holds_words(self) -> bool:

@@ -35,7 +35,7 @@ class Backprop(BatchSettings):
         "Start from weights",
         "An NPZ file of weights that were exported from a network of the same shape. Every run "
         "starts from them, in place of random ones.",
-        is_path=True,
+        path="file",
     )
     start_condition: str = setting(
         "",
