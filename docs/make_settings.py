@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.own_patterns import OwnPatterns
 from forgetlab_engine.experiment.variants import REGISTRIES
+from forgetlab_engine.lessons import glossary
 from forgetlab_engine.measures.scoring import Scoring
 from forgetlab_engine.protocols.schedule_phase import SchedulePhase
 from forgetlab_engine.settings import Settings, presentation
@@ -68,3 +69,4 @@ def _text(text: str) -> str:
 
 if __name__ == "__main__":
     Path(__file__).with_name("settings.md").write_text(page(), encoding="utf-8")
+    Path(__file__).with_name("glossary.md").write_bytes(glossary.PAGE.read_bytes())

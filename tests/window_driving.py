@@ -1,6 +1,6 @@
 """Using the main window as a user would."""
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, Qt, QUrl
 from PySide6.QtWidgets import QMessageBox, QToolButton
 
 from forgetlab.window.watch.player import SPEEDS
@@ -47,3 +47,11 @@ def choose_view(pane, view):
 def position_of(canvas, panel, x, y):
     """Where a point of a panel lies in the widget."""
     return canvas.mapFromScene(canvas._panels[panel].area.mapViewToScene(QPointF(x, y)))
+
+
+def follow_link(window, link, folder):
+    """Clicks it in a lesson of its own."""
+    (folder / "link.md").write_text(f"[Go](forgetlab:{link})", encoding="utf-8")
+    window.lessons.open(folder / "link.md")
+    text = window.lessons.views[0].text
+    text.anchorClicked.emit(QUrl(text.document().firstBlock().textFormats()[0].format.anchorHref()))

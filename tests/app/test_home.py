@@ -49,10 +49,10 @@ def test_a_search_brings_out_what_is_tucked_away(qtbot, window):
     assert not tuning.isVisible()
     qtbot.keyClicks(home.search, "TUNING digits")
     assert tuning.isVisible() and not home.cards["penguin"].isVisible()
-    home.search.setText("lessons overlap")
+    home.search.setText("lessons sharpening")
     assert not tuning.isVisible()
     qtbot.keyClick(home.search, Key.Key_Return)
-    assert window.lessons.isVisible() and window.lessons.lesson.title == "Overlap"
+    assert window.lessons.isVisible() and window.lessons.lesson.title == "Sharpening"
 
 
 def test_a_later_launch_can_return_to_the_last_experiment(qtbot, window, tmp_path):

@@ -224,6 +224,6 @@ def test_weights_that_cannot_be_written_say_so_in_a_dialog(qtbot, taught, monkey
 def test_closing_the_side_panel_leaves_the_focus_on_the_timeline(qtbot, open_window):
     window = open_window(watch__run=1)
     window.workspace.page_actions[window.lessons].trigger()
-    window.lessons.text.setFocus()
+    window.lessons.chooser.setFocus()
     window.workspace.page_actions[window.lessons].trigger()
     assert window.focusWidget() is window.watch.timeline

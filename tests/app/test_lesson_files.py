@@ -1,15 +1,21 @@
 """What a stranger's lesson may read and open."""
 
+from zipfile import ZipFile
+
 import pytest
 from PIL import Image
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QTextCharFormat, QTextDocument
 from PySide6.QtWidgets import QMessageBox
 
+from forgetlab.window.document import Document
 from forgetlab.window.lessons.panel import LessonPanel
+from forgetlab.window.widgets import dialogs
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.lessons.lesson import Cue
+from forgetlab_engine.lessons.folder import LessonFolder
+from forgetlab_engine.lessons.lesson import read_lesson
+from forgetlab_engine.lessons.links import Cue, Stage
 
 Button = QMessageBox.StandardButton
 OUTSIDE = "only files in its own folder"
@@ -27,14 +33,20 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def show(open_window, qtbot, folder):
+def show(open_window, qtbot, folder, monkeypatch):
+    monkeypatch.setattr(dialogs, "show_error", lambda *_: None)
+
     def show_one(markdown):
         (folder / "lesson.md").write_text(markdown)
-        qtbot.addWidget(panel := LessonPanel())
+        qtbot.addWidget(panel := LessonPanel(Document(None, Experiment())))
         panel.open(folder / "lesson.md")
-        return panel
+        return panel.views[0]
 
     return show_one
+
+
+def experiment_of(link, folder):
+    return Stage(Experiment()).followed_by(Cue.from_link(link), LessonFolder(folder)).experiment
 
 
 def looks(panel):
@@ -73,7 +85,7 @@ def test_large_images_and_other_files_are_not(show, folder):
 
 @pytest.mark.parametrize("link", ["load=more/e.toml", "set=patterns={files='more/p.csv'}"])
 def test_a_link_reads_files_beside_the_lesson(folder, link):
-    experiment = Cue.from_link(link).experiment(Experiment.parse({}), folder)
+    experiment = experiment_of(link, folder)
     assert len(experiment.patterns.patterns) == 2
 
 
@@ -82,19 +94,20 @@ def test_a_link_reads_files_beside_the_lesson(folder, link):
     [
         *("load=../e.toml", "load=out/e.toml", "load={}/e.toml"),
         *("load=patterns.toml", "load=points.toml", "set=Patterns.Files={}/p.csv"),
+        "set=model.start_from=~/p.csv",
     ],
 )
 def test_a_link_reads_no_others(folder, tmp_path, link):
     (folder / "patterns.toml").write_text("Patterns.files = [{Path = '../p.csv'}]")
     (folder / "points.toml").write_text("[[figures]]\npoints = '../p.csv'")
     with pytest.raises(ForgetlabError, match=OUTSIDE):
-        Cue.from_link(link.format(tmp_path)).experiment(Experiment.parse({}), folder)
+        experiment_of(link.format(tmp_path), folder)
 
 
 def test_a_name_with_no_ending_is_only_ever_a_preset(folder, tmp_path):
     (tmp_path / "bare").write_text("runs = 3")
     with pytest.raises(ForgetlabError, match="no preset named"):
-        Cue(load=str(tmp_path / "bare")).experiment(Experiment.parse({}), folder)
+        experiment_of(f"load={tmp_path}/bare", folder)
 
 
 @pytest.mark.parametrize("answer", [Button.Open, Button.Cancel])
@@ -110,3 +123,20 @@ def test_a_web_link_is_marked_and_shows_its_address_first(show, monkeypatch, ans
     panel.text.anchorClicked.emit(QUrl(web.anchorHref()))
     assert asked[0].endswith("\nhttps://xn--bcher-kva.invalid/a")
     assert opened == [QUrl(address)] * (answer == Button.Open)
+
+
+@pytest.mark.parametrize(
+    ("members", "cause"),
+    [
+        ({"lesson.md": "# A", "../a.txt": ""}, "outside itself"),
+        ({"other.md": "# A"}, "cannot be unpacked"),
+        ({"lesson.md": "# A"} | dict.fromkeys(map(str, range(500)), ""), "at most 500 files"),
+    ],
+)
+def test_a_bad_lab_is_refused_with_nothing_unpacked(open_window, tmp_path, members, cause):
+    with ZipFile(path := tmp_path / "a.forgetlab-lab", "w") as lab:
+        for name, text in members.items():
+            lab.writestr(name, text)
+    with pytest.raises(ForgetlabError, match=cause):
+        read_lesson(path)
+    assert not (tmp_path / "state" / "labs").exists()

@@ -13,7 +13,8 @@ from click.testing import CliRunner
 import forgetlab
 from forgetlab.cli import commands
 from forgetlab_engine.experiment.files import from_toml, parse_assignment
-from forgetlab_engine.lessons.lesson import Cue
+from forgetlab_engine.lessons import glossary
+from forgetlab_engine.lessons.lesson import read_lesson
 from forgetlab_engine.views import VIEWS
 from oracles.small import finished
 
@@ -120,8 +121,9 @@ def test_pattern_tables_are_read(example):
 
 @pytest.mark.parametrize("example", examples("markdown"))
 def test_lesson_links_are_followed(example, tmp_path):
-    cue = Cue.from_link(re.search(r"\(forgetlab:(.*)\)", example)[1])
-    assert cue.experiment(forgetlab.Experiment(), tmp_path).watch.conditions == cue.show
+    (tmp_path / "lesson.md").write_text(example, encoding="utf-8")
+    lesson = read_lesson(tmp_path / "lesson.md")
+    assert not lesson.problems and any(part.step for part in lesson.parts)
 
 
 @pytest.mark.parametrize("page", [page for page, text in PAGES.items() if any(command_lines(text))])
@@ -160,3 +162,4 @@ def test_every_view_and_option_is_described():
 def test_the_settings_page_is_up_to_date():
     page = runpy.run_path(str(ROOT / "docs" / "make_settings.py"))["page"]()
     assert page == PAGES["docs/settings.md"], "run: python docs/make_settings.py"
+    assert glossary.PAGE.read_text("utf-8") == PAGES["docs/glossary.md"]

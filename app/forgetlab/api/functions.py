@@ -73,7 +73,7 @@ def run(
 
 
 def save(experiment: Experiment, path: str | Path) -> None:
-    """As an experiment file. Own patterns that no file holds go into a table beside it."""
+    """As an experiment file. It holds a small table of own patterns itself."""
     refuse_if_read(Path(path), files_read(experiment))
     save_experiment(experiment, Path(path))
 

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from forgetlab.window.startup.display import require_display
 from forgetlab_engine.errors import ForgetlabError
@@ -31,11 +32,14 @@ def _run_window(target: str | None) -> int:
     from forgetlab.window.startup.application import create_application
     from forgetlab.window.startup.faults import FaultReporter
     from forgetlab_engine.experiment.presets import FIRST_PRESET
+    from forgetlab_engine.lessons.folder import LESSON_SUFFIXES
     from forgetlab_engine.storage.archive import open_target
 
+    lesson = Path(target) if target and Path(target).suffix.lower() in LESSON_SUFFIXES else None
+    target = None if lesson else target
     saved = open_target(target or FIRST_PRESET)
     application = create_application()
-    if not target and (last := target_to_resume()):
+    if not (target or lesson) and (last := target_to_resume()):
         # A file that has gone is no reason not to start.
         with suppress(ForgetlabError):
             saved, target = open_target(last), last
@@ -44,5 +48,7 @@ def _run_window(target: str | None) -> int:
         window.screens.show_home(at_launch=True)
     FaultReporter(window, window.recovery.copy_now).install()
     window.show()
+    if lesson:
+        window.screens.show_lesson(lesson)
     window.recovery.offer()
     return application.exec()

@@ -6,6 +6,7 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog
 
 from forgetlab.window.shell.bars import build_menus, build_toolbar
+from forgetlab.window.shell.coursework import Coursework
 from forgetlab.window.shell.director import Director
 from forgetlab.window.shell.parts import Parts
 from forgetlab.window.shell.replay_check import ReplayCheck
@@ -22,7 +23,8 @@ class MainWindow(Parts):
     def __init__(self, saved: SavedResult, target: str | Path) -> None:
         super().__init__(saved.experiment)
         self.screens = Screens(self)
-        build_menus(self, self.screens)
+        self.coursework = Coursework(self, self.screens.show_lesson)
+        build_menus(self, self.screens, self.coursework)
         build_toolbar(self, self.screens)
         SpaceBar(self)
         self._connect_parts()
@@ -44,6 +46,7 @@ class MainWindow(Parts):
         self.recovery.end()
 
     def shut_down(self) -> None:
+        self.lessons.save_answers()
         for player in self.findChildren(Player):
             player.close()
         self.study.results.stop()
@@ -59,7 +62,9 @@ class MainWindow(Parts):
         self.free_play.edited.connect(self.edit)
         self.watch.views_chosen.connect(self.controls.keep_views)
         self.by_hand.edited.connect(self.modes.watch_action.trigger)
-        self.lessons.cued.connect(Director(self).follow)
+        self.lessons.follow = Director(self).follow
+        self.lessons.chosen.connect(self.screens.show_lesson)
+        self.files.lesson_chosen.connect(self.screens.show_lesson)
         self.watch.item_clicked.connect(lambda: self.workspace.offer_page(self.inspector))
         self.inspector.export_asked.connect(self.exports.export)
         self.panel.preset_chosen.connect(self.files.open)

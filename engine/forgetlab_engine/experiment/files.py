@@ -17,7 +17,7 @@ from forgetlab_engine.experiment.pattern_files import file_entries, place_patter
 from forgetlab_engine.experiment.reference_points import points_files, read_points
 from forgetlab_engine.experiment.repairs import NO_REPAIRS, Repairs
 from forgetlab_engine.experiment.rewriting import rewritten
-from forgetlab_engine.experiment.saved_patterns import saved_table
+from forgetlab_engine.experiment.saved_patterns import saved_table, with_tables_read
 from forgetlab_engine.experiment.variants import is_path_key
 from forgetlab_engine.experiment.varied_patterns import with_each_files
 from forgetlab_engine.settings import plain_key
@@ -75,6 +75,7 @@ def from_toml(text: str, folder: Path | None = None, repairs: Repairs = NO_REPAI
             table, folder, is_old=table.get("format") == 1 and keeps_its_format(table)
         )
         table = with_each_files(table, lambda files: file_entries(files, folder))
+    table = with_tables_read(table)
     try:
         return Experiment.parse(table)
     except SettingError:
@@ -96,9 +97,9 @@ def _with_paths_from(folder: Path, value: Any, key: str = "") -> Any:
 
 
 def save_experiment(experiment: Experiment, path: Path, *, standalone: bool = False) -> None:
-    """Own patterns go into a table beside it, unless their files still hold them.
+    """It holds small sets of own patterns. Others go into a table beside it, if no file has them.
 
-    `standalone` writes that table in any case. A file that is there keeps its comments and order.
+    `standalone` writes that table for every set. A file that is there keeps its comments and order.
     """
     if is_result(path):
         problem = f"{path} is a saved result's name, and an experiment is not saved under it."

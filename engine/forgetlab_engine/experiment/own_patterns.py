@@ -125,10 +125,14 @@ class OwnPatterns(PatternSource):
     def files_read(self) -> list[Path]:
         return [file.path for file in self.content.files.files] if self.content.files else []
 
-    def saved_table(self, beside: Path, *, standalone: bool) -> dict[str, Any]:
-        """It names the files that they came from while those hold them, and else a new table."""
+    def is_in_its_files(self) -> bool:
         files, stamps = self.content.files, self.content.stamps
-        if standalone or not (files and all(stamps) and files.stamps() == stamps):
+        return bool(files and all(stamps) and files.stamps() == stamps)
+
+    def saved_table(self, beside: Path, *, name_files: bool) -> dict[str, Any]:
+        """For the experiment file `beside`. It names their own files, or else a new one."""
+        files = self.content.files
+        if not (files and name_files):
             path = exact_table(self.patterns, self.digest, beside)
             files = PatternFiles.parse(
                 {"files": {"path": path, "header": True, "encoding": "utf-8"}}

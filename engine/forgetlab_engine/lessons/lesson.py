@@ -1,126 +1,150 @@
-"""Lessons: Markdown whose `forgetlab:` links set the window up."""
+"""Lessons: Markdown with questions, and with `forgetlab:` links that set the window up."""
 
-import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
-from urllib.parse import unquote
+from typing import Literal, NamedTuple
+from urllib.parse import quote, unquote
 
-from pydantic import AfterValidator
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from forgetlab_engine.disk import read_text
-from forgetlab_engine.errors import ForgetlabError, suggest
+from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.experiment.files import load_experiment, parse_assignment, table_in
-from forgetlab_engine.experiment.pattern_files import file_entries, listed_files
-from forgetlab_engine.experiment.variants import is_path_key
-from forgetlab_engine.experiment.watch_choice import view_names
-from forgetlab_engine.settings import Settings, plain_key
-from forgetlab_engine.views import check_views
-from forgetlab_resources import FOLDER, presets
+from forgetlab_engine.lessons import glossary
+from forgetlab_engine.lessons.folder import LAB_SUFFIX, LessonFolder, unpack
+from forgetlab_engine.lessons.links import SCHEME, Cue, Stage
+from forgetlab_resources import FOLDER
 
-SCHEME = "forgetlab"
-_LINK = re.compile(rf"\[([^\]]*)\]\(<?{SCHEME}:([^)>]*)>?\)", re.IGNORECASE)
-_LISTED = ("show", "views")
+# Markdown ends an address at a space, and names on screen have spaces.
+_ADDRESS = re.compile(
+    rf"(?<=\]\()((?:{SCHEME}|{glossary.SCHEME}):(?:[^()\n]|\([^()\n]*\))*+)(?=\))", re.IGNORECASE
+)
+_ASKS = re.compile(r"(predict|question)\s*:\s*", re.IGNORECASE)
+_MOST_PARTS = 500
 
 
-class Cue(Settings):
-    """What one link does, in the order of these fields."""
+class Link(NamedTuple):
+    """A broken one has a `problem` and no `stage`."""
 
-    load: str = ""
-    show: tuple[str, ...] = ()
-    set: tuple[str, ...] = ()
-    views: Annotated[tuple[str, ...], AfterValidator(view_names)] = ()
-    to: str = ""
-    select: str = ""
-    play: Literal["", "phase", "run", "study"] = ""
-    point: str = ""
+    text: str
+    address: str
+    is_step: bool
+    stage: Stage | None
+    problem: str = ""
 
-    @classmethod
-    def from_link(cls, address: str) -> "Cue":
-        """`address` is what follows the scheme: `key=value` pairs joined by `&`."""
-        values: dict[str, object] = {}
-        pairs = [unquote(pair).partition("=")[::2] for pair in address.split("&") if pair]
-        for key, value in pairs:
-            values[plain_key(key)] = value.split(",") if plain_key(key) in _LISTED else value
-        cue = cls.parse(
-            values | {"set": [value for key, value in pairs if plain_key(key) == "set"]}
-        )
-        check_views("views", cue.views)
-        return cue
 
-    def experiment(self, current: Experiment, folder: Path) -> Experiment:
-        """`load` names a preset, or an experiment file beside the lesson."""
-        folder = folder.absolute()
-        start = _load(self.load, folder) if self.load else current
-        changes = _with_files_beside(dict(map(parse_assignment, self.set)), folder)
-        return start.changed(changes | ({"watch.conditions": self.show} if self.show else {}))
+class Part(NamedTuple):
+    """A paragraph, an item of a list or another block. `question` is plain text."""
+
+    markdown: str
+    links: tuple[Link, ...]
+    asks: Literal["", "predict", "question"] = ""
+    question: str = ""
+
+    @property
+    def step(self) -> Link | None:
+        return next((link for link in self.links if link.is_step), None)
 
 
 class Lesson(NamedTuple):
-    """`cues` has each link's text with what it does."""
+    """Each of `problems` names its line."""
 
-    path: Path
     title: str
     markdown: str
-    cues: tuple[tuple[str, Cue], ...]
+    parts: tuple[Part, ...]
+    folder: LessonFolder
+    problems: tuple[str, ...]
 
 
-def read_lesson(path: Path) -> Lesson:
-    markdown, cues = read_text(path, "a lesson"), []
-    for link in _LINK.finditer(markdown):
-        text = " ".join(link[1].split())
-        try:
-            cues.append((text, Cue.from_link(link[2])))
-        except ForgetlabError as error:
-            raise ForgetlabError(f"{path}, in the link “{text}”: {error}") from None
+def built_in_lessons() -> dict[Path, str]:
+    """The title of each, in the order of the course."""
+    paths = sorted((FOLDER / "lessons").glob("*.md"))
+    return {path: _title(path.read_text("utf-8"), path) for path in paths}
+
+
+def read_lesson(path: Path, current: Experiment | None = None) -> Lesson:
+    """Of a lab or a Markdown file. Steps before its first `load` start from `current`."""
+    source = unpack(path) if path.suffix.lower() == LAB_SUFFIX else path
+    markdown = read_text(source, "a lesson")
+    reader = _Reader(LessonFolder(source.parent), Stage(current or Experiment()))
+    parts = tuple(reader.parts(markdown))
+    return Lesson(_title(markdown, path), markdown, parts, reader.folder, tuple(reader.problems))
+
+
+def _title(markdown: str, path: Path) -> str:
     heading = re.search(r"^#+ +(.+)", markdown, re.MULTILINE)
-    return Lesson(path, heading[1].strip() if heading else path.stem, markdown, tuple(cues))
+    return heading[1].strip() if heading else path.stem
 
 
-def built_in_lessons() -> list[Lesson]:
-    return [read_lesson(path) for path in sorted((FOLDER / "lessons").glob("*.md"))]
+class _Reader:
+    def __init__(self, folder: LessonFolder, stage: Stage) -> None:
+        self.folder, self._stage, self.problems = folder, stage, list[str]()
+        self._asked = set[str]()
 
+    def parts(self, markdown: str) -> Iterator[Part]:
+        text = _ADDRESS.sub(lambda found: quote(found[0], safe="%&=:,"), markdown)
+        lines, found = re.split(r"\r\n?|\n", text), dict[str, dict[str, dict[str, str]]]()
+        blocks: list[list[Token]] = []
+        for token in MarkdownIt("js-default").parse(text, found):
+            is_block = token.level == (token.type == "list_item_open") and token.map
+            if is_block and not token.type.endswith("list_open"):
+                blocks.append([])
+            if blocks and not token.type.endswith("list_open"):
+                blocks[-1].append(token)
+        if len(blocks) > _MOST_PARTS:
+            raise ForgetlabError(f"A lesson can have at most {_MOST_PARTS} paragraphs.")
+        references = found.get("references", {})
+        defined = "".join(f"\n[{name}]: {one['href']}" for name, one in references.items())
+        for block in blocks:
+            source = "\n".join(lines[slice(*block[0].map or ())])
+            yield self._part(f"{source}\n{defined}".strip(), block)
 
-def file_beside(folder: Path, name: str | Path) -> Path:
-    """A lesson may be a stranger's, so it reads only files in its own folder or below."""
-    path = folder / name
-    # By its spelling first, as merely following a path can reach another machine.
-    for follow in os.path.abspath, os.path.realpath:
-        if "\0" in str(path) or not Path(follow(path)).is_relative_to(follow(folder)):
-            raise ForgetlabError(f"A lesson can use only files in its own folder, not {name}.")
-    if not os.path.isfile(path):  # noqa: PTH113, as Path's raises for too long a name
-        raise ForgetlabError(f"There is no file {name} beside the lesson.")
-    return path
+    def _part(self, markdown: str, block: list[Token]) -> Part:
+        links, words = [], ""
+        for inline in (token for token in block if token.children):
+            line, address, start = (inline.map or block[0].map or [0])[0] + 1, "", 0
+            for token in inline.children or ():
+                if token.type in ("softbreak", "hardbreak"):
+                    line, words = line + 1, f"{words} "
+                elif token.type == "image":
+                    self._check_image(unquote(str(token.attrs["src"])), line)
+                elif token.type == "link_open":
+                    address, start, first_line = str(token.attrs["href"]), len(words), line
+                elif token.type == "link_close":
+                    links += self._link(words[start:], address, first_line)
+                else:
+                    words += token.content
+            words += " "
+        if not (asks := _ASKS.match(words)):
+            return Part(markdown, tuple(links))
+        question = words[asks.end() :].strip()
+        # Answers are kept by their question's words.
+        while question in self._asked:
+            question += " "
+        self._asked.add(question)
+        kind: Literal["predict", "question"] = "predict" if words[0] in "Pp" else "question"
+        return Part(markdown, tuple(links), kind, question)
 
+    def _check_image(self, name: str, line: int) -> None:
+        try:
+            self.folder.file(name)
+        except ForgetlabError as error:
+            self.problems.append(f"Line {line}, in an image: {error}")
 
-def _load(name: str, folder: Path) -> Experiment:
-    if Path(name).suffix:
-        path = file_beside(folder, name)
-        _with_files_beside(table_in(path), folder, path.parent)
-        return load_experiment(path)
-    if name.lower() not in presets():
-        raise ForgetlabError(f"There is no preset named '{name}'. {suggest(name, presets())}")
-    return load_experiment(presets()[name.lower()])
-
-
-def _with_files_beside(value: Any, folder: Path, start: Path | None = None, key: str = "") -> Any:
-    """Settings, with the files that they name found from `start` and checked to be in `folder`."""
-    if key.endswith(".sweep.patterns.files") and isinstance(swept := listed_files(value), list):
-        return [_with_files_beside(one, folder, start, ".patterns.files") for one in swept]
-    if key.endswith(".patterns.files.path"):
-        return _with_files_beside(value, folder, start, ".patterns.files")[0]["path"]
-    if key.endswith(".patterns.files"):
-        value = file_entries(value, start or folder)
-        return [_with_files_beside(one, folder, start, ".file") for one in value]
-    is_path = key in (".file.path", ".figures.points") or is_path_key(key)
-    if is_path and isinstance(value, str | Path):
-        file_beside(folder, (start or folder) / value)
-    if isinstance(value, list):
-        return [_with_files_beside(one, folder, start, key) for one in value]
-    if isinstance(value, dict):
-        return {
-            name: _with_files_beside(one, folder, start, f"{key}.{plain_key(name)}")
-            for name, one in value.items()
-        }
-    return value
+    def _link(self, text: str, address: str, line: int) -> list[Link]:
+        scheme, _, rest = address.partition(":")
+        try:
+            if scheme.lower() == glossary.SCHEME:
+                glossary.term_named(unquote(rest))
+            if scheme.lower() != SCHEME:
+                return []
+            cue = Cue.from_link(rest)
+            stage = self._stage.followed_by(cue, self.folder)
+        except ForgetlabError as error:
+            self.problems.append(f"Line {line}, in the link “{text}”: {error}")
+            return [Link(text, unquote(rest), False, None, self.problems[-1])]
+        if cue.is_step:
+            self._stage = stage
+        return [Link(text, unquote(rest), cue.is_step, stage)]

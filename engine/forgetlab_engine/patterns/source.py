@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from functools import lru_cache
-from pathlib import Path
 from string import ascii_uppercase
 from typing import Any, ClassVar, NamedTuple
 
@@ -79,10 +78,6 @@ class PatternSource(Part):
     def missing_key(self) -> str:
         """The setting that must name a folder before there are any patterns, if one does not."""
         return ""
-
-    def saved_table(self, beside: Path, *, standalone: bool) -> dict[str, Any]:
-        """For the experiment file `beside`. With `standalone`, it may name no file elsewhere."""
-        return self.as_table()
 
     def moved(self, item: int, x: float, y: float) -> dict[str, Any]:
         """With an `extent`: the settings that would put this item there."""

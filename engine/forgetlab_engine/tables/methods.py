@@ -24,10 +24,8 @@ from forgetlab_engine.tables.summary import describe_costs, describe_counts
 from forgetlab_engine.wording import counted, uncapitalised
 
 
-def methods_paragraph(study: Study) -> str:
-    experiment = study.experiment
-    variants, setup = experiment.variants, experiment.variants[0].setup
-    sentences = [describe_versions(study)]
+def describe_settings(experiment: Experiment) -> list[str]:
+    variants, setup, sentences = experiment.variants, experiment.variants[0].setup, []
     own_keys = _differing_keys(experiment)
     for section in SECTIONS:
         keys = [key for key in _keys_in_effect(setup) if key.startswith(f"{section}.")]
@@ -54,6 +52,25 @@ def methods_paragraph(study: Study) -> str:
         given = act.model_dump(mode="json", exclude_defaults=True)
         parts = [f"{key} {describe_value(value)}" for key, value in given.items()]
         sentences.append(f"Every run had an intervention ({'; '.join(parts)}).")
+    return sentences
+
+
+def describe_watched(experiment: Experiment, run: int) -> str:
+    """What is needed to see this run again."""
+    keys = {
+        one.condition: experiment.overrides(one.condition) | {"label": one.label}
+        for one in experiment.watched()
+    }
+    conditions = keys if experiment.conditions else {}
+    watched = experiment.changed(
+        {"conditions": conditions, "sweep": {}, "watch": {}, "figures": []}
+    )
+    return " ".join([f"Seed {experiment.seed}, run {run}.", *describe_settings(watched)])
+
+
+def methods_paragraph(study: Study) -> str:
+    experiment, variants = study.experiment, study.experiment.variants
+    sentences = [describe_versions(study), *describe_settings(experiment)]
     runs = describe_runs(len(study.runs(n)) + study.failed(n) for n in range(len(variants)))
     each = " at each point of the sweep" if experiment.sweep else ""
     if experiment.swept_keys != list(experiment.sweep):

@@ -137,8 +137,8 @@ class Watcher:
         stretch = [stretch.key for stretch in self.playback.axis.stretches].index(number)
         self._head_for(Moment(stretch + past), seconds=_SECONDS_TO_CATCH_UP)
 
-    def go_to_end_of(self, phase: str) -> None:
-        """`phase` may also be "start" or "end"."""
+    def go_to_end_of(self, phase: str, step: int | None = None, later: int = 0) -> None:
+        """Or to a step of it, and then `later` phases on. `phase` may be "start" or "end"."""
         axis = self.playback.axis
         ends = {
             stretch.phase.name: Moment(n)
@@ -148,7 +148,12 @@ class Watcher:
         moments = {"start": START, **ends, "end": axis.end}
         if phase not in moments:
             raise ForgetlabError(f"This run has no phase '{phase}'. {suggest(phase, moments)}")
-        self._head_for(moments[phase], seconds=_SECONDS_TO_CATCH_UP)
+        moment = moments[phase]
+        if step is not None:
+            moment = axis.moment_of({"phase": phase, "step": step, "tick": 0})
+        if later:
+            moment = min(Moment(moment.segment + later), axis.end)
+        self._head_for(moment, seconds=_SECONDS_TO_CATCH_UP)
 
     def find_item(self, name: str) -> int:
         """By its name, or the first to be taught of a group."""

@@ -1,6 +1,6 @@
 """The page of cards."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -14,7 +14,6 @@ from forgetlab.window.widgets.basic import Fold, IconButton, Note, chain_tabs, c
 from forgetlab.window.widgets.text import menu_text
 from forgetlab.window.widgets.theme import scaled
 from forgetlab_engine.experiment.presets import FRONT_ROW, preset_summaries
-from forgetlab_engine.lessons.lesson import Lesson
 
 _WIDEST_EMS = 84
 _OWN_KEYS = Qt.Key.Key_Space, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
@@ -49,7 +48,7 @@ class HomePage(QScrollArea):
     file_chosen = Signal(object)
     lesson_chosen = Signal(object)
 
-    def __init__(self, lessons: Sequence[Lesson]) -> None:
+    def __init__(self, lessons: Mapping[Path, str]) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -100,10 +99,10 @@ class HomePage(QScrollArea):
             return True
         return super().event(event)
 
-    def _lesson_shelf(self, lessons: Sequence[Lesson]) -> Shelf:
-        cards = [Card(f"{number}. {lesson.title}") for number, lesson in enumerate(lessons, 1)]
-        for card, lesson in zip(cards, lessons, strict=True):
-            card.clicked.connect(lambda _=False, path=lesson.path: self.lesson_chosen.emit(path))
+    def _lesson_shelf(self, lessons: Mapping[Path, str]) -> Shelf:
+        cards = [Card(f"{number}. {title}") for number, title in enumerate(lessons.values(), 1)]
+        for card, path in zip(cards, lessons, strict=True):
+            card.clicked.connect(lambda _=False, path=path: self.lesson_chosen.emit(path))
         return Shelf("Lessons", cards)
 
     def _preset_shelves(self) -> list[Shelf]:

@@ -15,6 +15,7 @@ from forgetlab.window.widgets.actions import Action
 from forgetlab.window.widgets.jobs import Job
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.lessons.folder import LESSON_SUFFIXES
 from forgetlab_engine.patterns import PatternSet
 from forgetlab_engine.randomness import Streams
 from forgetlab_engine.storage.archive import SUFFIX
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from forgetlab.window.importing.sheet import Sheet
 
 _EXPERIMENTS = ".toml", SUFFIX
-_LESSONS = ".md", ".markdown"
 
 
 class Importer(QObject):
@@ -53,7 +53,7 @@ class Importer(QObject):
 
     def take_files(self, paths: list[Path]) -> None:
         experiments = [path for path in paths if path.suffix.lower() in _EXPERIMENTS]
-        lessons = [path for path in paths if path.suffix.lower() in _LESSONS]
+        lessons = [path for path in paths if path.suffix.lower() in LESSON_SUFFIXES]
         patterns = [path for path in paths if path not in experiments + lessons]
         if experiments and len(experiments + patterns) > 1:
             problem = "Drop one experiment or result at a time, and pattern files after it."

@@ -1,5 +1,6 @@
-"""A lesson's Markdown as a document, with its images checked and its web links marked."""
+"""Part of a lesson as a document, with its images checked and its links marked."""
 
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -16,7 +17,9 @@ from PySide6.QtWidgets import QWidget
 
 from forgetlab.window.widgets.text import tooltip
 from forgetlab_engine.errors import ForgetlabError
-from forgetlab_engine.lessons.lesson import SCHEME, Lesson, file_beside
+from forgetlab_engine.lessons import glossary
+from forgetlab_engine.lessons.folder import LessonFolder
+from forgetlab_engine.lessons.links import SCHEME
 
 WEB_SCHEMES = "http", "https"
 _MOST_IMAGE_MEGABYTES = 10
@@ -26,24 +29,49 @@ _IMAGE_FORMATS = b"png", b"jpeg", b"gif"
 _Features = QTextDocument.MarkdownFeature
 
 
+class Images:
+    """One lesson's, each read once."""
+
+    def __init__(self, folder: LessonFolder) -> None:
+        self._folder, self._pixels, self._read = folder, 0, dict[Path, QImage]()
+
+    def read(self, name: str) -> QImage:
+        path = self._folder.file(name)
+        if path in self._read:
+            return self._read[path]
+        if path.stat().st_size > _MOST_IMAGE_MEGABYTES * 10**6:
+            raise ForgetlabError(f"{path.name} is larger than {_MOST_IMAGE_MEGABYTES} MB.")
+        reader = QImageReader(str(path))
+        reader.setDecideFormatFromContent(True)
+        if reader.format().data() not in _IMAGE_FORMATS or not reader.size().isValid():
+            raise ForgetlabError(f"{path.name} is not a PNG, JPEG or GIF image.")
+        pixels = self._pixels + reader.size().width() * reader.size().height()
+        if pixels > _MOST_MEGAPIXELS * 10**6:
+            problem = f"the lesson's images would have over {_MOST_MEGAPIXELS} million pixels"
+            raise ForgetlabError(f"With {path.name}, {problem}.")
+        self._pixels = pixels
+        if (picture := reader.read()).isNull():
+            raise ForgetlabError(f"{path.name} is damaged.")
+        self._read[path] = picture
+        return picture
+
+
 class LessonPage(QTextDocument):
     """Qt reads whatever file an image names once it is laid out, so none is left with its name."""
 
-    def __init__(self, parent: QWidget, lesson: Lesson) -> None:
+    def __init__(self, parent: QWidget, markdown: str, images: Images) -> None:
         super().__init__(parent)
-        self._folder, self._pixels = lesson.path.parent, 0
+        self._images = images
         self._ink, line = parent.palette().text(), parent.fontMetrics().height()
         self.setUndoRedoEnabled(False)
         self.setDefaultFont(parent.font())
         self.setIndentWidth(1.5 * line)
-        self.setMarkdown(
-            lesson.markdown, _Features.MarkdownDialectGitHub | _Features.MarkdownNoHTML
-        )
-        self.setDocumentMargin(8)
+        self.setMarkdown(markdown, _Features.MarkdownDialectGitHub | _Features.MarkdownNoHTML)
+        self.setDocumentMargin(0)
         pieces, block = [], self.firstBlock()
         while block.isValid():
             spaced = block.blockFormat()
-            spaced.setTopMargin(line * (0.9 if spaced.headingLevel() else 0.5))
+            spaced.setTopMargin(0.5 * line * bool(block.position()))
             spaced.setBottomMargin(0)
             QTextCursor(block).setBlockFormat(spaced)
             for piece in block.textFormats():
@@ -72,6 +100,12 @@ class LessonPage(QTextDocument):
         link = QUrl(look.anchorHref())
         is_web = link.scheme() in WEB_SCHEMES
         look.setForeground(self._ink)
+        if link.scheme() == glossary.SCHEME:
+            with suppress(ForgetlabError):
+                look.setToolTip(tooltip(glossary.definitions()[glossary.term_named(link.path())]))
+                look.setUnderlineStyle(QTextCharFormat.UnderlineStyle.DotLine)
+                cursor.setCharFormat(look)
+                return
         look.setAnchor(is_web)
         look.setAnchorHref(look.anchorHref() if is_web else "")
         look.setFontUnderline(is_web)
@@ -81,7 +115,7 @@ class LessonPage(QTextDocument):
     def _place_image(self, cursor: QTextCursor, look: QTextCharFormat) -> None:
         image = look.toImageFormat()
         try:
-            picture = self._read(file_beside(self._folder, unquote(image.name())))
+            picture = self._images.read(unquote(image.name()))
         except ForgetlabError as error:
             cursor.insertText(f"[Image not shown. {error}]", QTextCharFormat())
             return
@@ -89,22 +123,6 @@ class LessonPage(QTextDocument):
         image.setMaximumWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
         self.addResource(QTextDocument.ResourceType.ImageResource, QUrl(image.name()), picture)
         cursor.setCharFormat(image)
-
-    def _read(self, path: Path) -> QImage:
-        if path.stat().st_size > _MOST_IMAGE_MEGABYTES * 10**6:
-            raise ForgetlabError(f"{path.name} is larger than {_MOST_IMAGE_MEGABYTES} MB.")
-        reader = QImageReader(str(path))
-        reader.setDecideFormatFromContent(True)
-        if reader.format().data() not in _IMAGE_FORMATS or not reader.size().isValid():
-            raise ForgetlabError(f"{path.name} is not a PNG, JPEG or GIF image.")
-        pixels = self._pixels + reader.size().width() * reader.size().height()
-        if pixels > _MOST_MEGAPIXELS * 10**6:
-            problem = f"the lesson's images would have over {_MOST_MEGAPIXELS} million pixels"
-            raise ForgetlabError(f"With {path.name}, {problem}.")
-        self._pixels = pixels
-        if (picture := reader.read()).isNull():
-            raise ForgetlabError(f"{path.name} is damaged.")
-        return picture
 
 
 def address_of(link: QUrl) -> str:

@@ -11,6 +11,7 @@ from forgetlab.window.panels.editors import Editor, SwitchEditor, TextEditor
 from forgetlab.window.panels.values import describe_range
 from forgetlab.window.widgets.basic import IconButton, LinkButton, Note, Tone, column
 from forgetlab.window.widgets.text import menu_text, tooltip
+from forgetlab_engine.lessons.glossary import terms_in
 
 
 class Mark(NamedTuple):
@@ -126,8 +127,9 @@ class FieldRow(QWidget):
         notes = [self.declared.description or "", state.help]
         notes += [state.varied.reason if state.varied else describe_range(self.declared)]
         notes += [state.mark.meaning]
+        terms = ", ".join(terms_in(f"{self.title} {notes[0]}")).lower()
         for widget in (self.label, self.control):
-            widget.setToolTip(tooltip(*notes))
+            widget.setToolTip(tooltip(*notes, terms and f"In the glossary (Shift+F1): {terms}."))
         self.control.setAccessibleDescription(" ".join(filter(None, [state.problem, *notes])))
         self._arrange()
 

@@ -1,9 +1,13 @@
 """What goes where in the menus and the toolbar. The parts make their own actions."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QToolButton, QWidget
 
+from forgetlab.window.shell.coursework import Coursework
 from forgetlab.window.shell.parts import Parts
 from forgetlab.window.shell.screens import Screens
 from forgetlab.window.study.reproducing import reproduce_papers
@@ -18,15 +22,16 @@ _ABOUT = (
 )
 
 
-def build_menus(window: Parts, screens: Screens) -> None:
+def build_menus(window: Parts, screens: Screens, coursework: Coursework) -> None:
     menus = {}
-    for title, fill in [
+    fills: list[tuple[str, Callable[[QMenu, Parts], None]]] = [
         ("&File", _fill_file),
         ("&Edit", _fill_edit),
         ("&Run", _fill_run),
         ("&View", _fill_view),
-        ("&Help", _fill_help),
-    ]:
+        ("&Help", partial(_fill_help, coursework=coursework)),
+    ]
+    for title, fill in fills:
         menus[fill] = window.menuBar().addMenu(title)
         fill(menus[fill], window)
     menus[_fill_view].insertAction(window.modes.watch_action, screens.home_action)
@@ -35,7 +40,6 @@ def build_menus(window: Parts, screens: Screens) -> None:
     window.modes.switch.triggered.connect(screens.show_experiment)
     for action in window.workspace.panel_action, *window.workspace.page_actions.values():
         action.triggered.connect(screens.show_experiment)
-    window.lessons.chooser.currentIndexChanged.connect(screens.show_experiment)
 
 
 def build_toolbar(window: Parts, screens: Screens) -> None:
@@ -95,10 +99,11 @@ def _fill_view(menu: QMenu, window: Parts) -> None:
     window.appearance.fill_menu(menu)
 
 
-def _fill_help(menu: QMenu, window: Parts) -> None:
+def _fill_help(menu: QMenu, window: Parts, coursework: Coursework) -> None:
     def about() -> None:
         dialogs.message(window, _ABOUT, QMessageBox.Icon.Information).open()
 
     menu.addAction(window.workspace.page_actions[window.lessons])
-    menu.addAction(Action(window, "&Open a lesson of your own…", window.ask_for_lesson))
+    menu.addActions([window.lessons.open_action, *coursework.actions])
+    menu.addSeparator()
     menu.addAction(Action(window, "&About Forgetlab", about))

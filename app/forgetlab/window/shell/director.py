@@ -1,7 +1,5 @@
 """Does in the window what a lesson's link asks for."""
 
-from pathlib import Path
-
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QToolButton, QWidget
 
@@ -11,7 +9,8 @@ from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.basic import point_at
 from forgetlab_engine.errors import ForgetlabError, suggest
 from forgetlab_engine.experiment import Experiment
-from forgetlab_engine.lessons.lesson import Cue
+from forgetlab_engine.lessons.lesson import Link
+from forgetlab_engine.lessons.links import Stage
 from forgetlab_engine.views.watcher import Watcher
 
 
@@ -20,57 +19,55 @@ class Director(QObject):
         super().__init__(window)
         self._window = window
         self._loaded: Experiment | None = None
-        self._given: set[str] = set()
 
-    def follow(self, cue: Cue, folder: Path) -> None:
-        window = self._window
+    def follow(self, link: Link) -> bool:
+        window, stage = self._window, link.stage
+        assert stage
         try:
-            if cue.load:
+            if link.is_step:
                 window.files.leaving.emit()
-            experiment = cue.experiment(window.document.experiment, folder)
-            if self._would_lose_work(cue, experiment) and not window.files.may_replace():
-                return
-            self._set_up(cue, experiment)
-            self._play(cue)
-            if cue.point:
-                self._point_at(cue.point)
+                if self._would_lose_work(stage.experiment) and not window.files.may_replace():
+                    return False
+                self._set_up(stage)
+                self._play(stage)
+            if stage.point:
+                self._point_at(stage.point)
         except ForgetlabError as error:
             self._fail(error)
+        return True
 
     def _fail(self, error: Exception) -> None:
         dialogs.show_error(self._window, error)
 
-    def _would_lose_work(self, cue: Cue, experiment: Experiment) -> bool:
+    def _would_lose_work(self, experiment: Experiment) -> bool:
         """Playing with the settings that a lesson loaded is not work to be asked about."""
         document = self._window.document
-        is_lessons = self._loaded is not None and document.origin.experiment is self._loaded
-        at_risk = _work_in(document.experiment) - (self._given if is_lessons else set())
-        return bool(at_risk - _work_in(experiment)) or bool(cue.load and not is_lessons)
+        if self._loaded is None or document.origin.experiment is not self._loaded:
+            return True
+        return bool(_work_in(document.experiment) - _work_in(self._loaded) - _work_in(experiment))
 
-    def _set_up(self, cue: Cue, experiment: Experiment) -> None:
-        window = self._window
-        if cue.load:
-            self._loaded, self._given, views = experiment, _work_in(experiment), window.watch.views
+    def _set_up(self, stage: Stage) -> None:
+        window, experiment = self._window, stage.experiment
+        if experiment != window.document.experiment:
+            self._loaded = experiment
             window.document.replace(experiment)
-            # The lesson's text goes on speaking of the views that it chose earlier.
-            window.watch.show_views(experiment.watch.views or views)
-        else:
-            self._given |= _work_in(experiment) - _work_in(window.document.experiment)
-            window.edit(experiment, "Lesson step")
-        (window.modes.study_action if cue.play == "study" else window.modes.watch_action).trigger()
-        window.watch.show_views(cue.views)
+        modes = window.modes
+        (modes.study_action if stage.play == "study" else modes.watch_action).trigger()
+        window.watch.follow_experiment(experiment.watch.views)
 
-    def _play(self, cue: Cue) -> None:
+    def _play(self, stage: Stage) -> None:
         window, player = self._window, self._window.player
-        if cue.to:
-            player.pause()
-            player.do(Command(Watcher.go_to_end_of, cue.to), on_error=self._fail)
-        if cue.select:
-            player.select_named(cue.select, self._fail)
-        if cue.play == "study":
+        if stage.play == "study":
             window.study_controls.run.trigger()
-        elif cue.play:
-            player.play(one_phase=cue.play == "phase")
+            return
+        player.pause()
+        place = Command(Watcher.go_to_end_of, stage.to, stage.step, stage.later)
+        player.do(place, on_error=self._fail)
+        player.select(None)
+        if stage.select:
+            player.select_named(stage.select, self._fail)
+        if stage.play:
+            player.play(one_phase=stage.play == "phase")
 
     def _point_at(self, name: str) -> None:
         window, controls = self._window, self._window.controls
@@ -83,6 +80,8 @@ class Director(QObject):
             "timeline": window.watch.timeline,
             "study": buttons[window.modes.study_action],
             "teach": buttons[window.workspace.page_actions[window.by_hand]],
+            "item": buttons[window.workspace.page_actions[window.inspector]],
+            "play": buttons[window.workspace.page_actions[window.free_play]],
         }
         if name in targets:
             point_at(targets[name])

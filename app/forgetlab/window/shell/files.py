@@ -23,6 +23,7 @@ from forgetlab_engine.disk import stamp
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import check_result_path, is_result, save_experiment
+from forgetlab_engine.lessons.folder import LAB_SUFFIX, LESSON_SUFFIXES
 from forgetlab_engine.playback.playback import Paused
 from forgetlab_engine.storage.archive import SUFFIX, SavedResult, open_target, save_result
 from forgetlab_engine.views.watcher import Watcher
@@ -32,6 +33,7 @@ _MOST_RECENT = 8
 
 class Files(QObject):
     opened = Signal(object)
+    lesson_chosen = Signal(object)
     noted = Signal(str)
     saving = Signal()
     leaving = Signal()
@@ -61,6 +63,9 @@ class Files(QObject):
             self.show(SavedResult(Experiment()), "")
 
     def open(self, target: str | Path, then: Callable[[], object] = lambda: None) -> None:
+        if Path(target).suffix.lower() in LESSON_SUFFIXES:
+            self.lesson_chosen.emit(Path(target))
+            return
         if not self.may_replace():
             return
         # A slow file must not arrive on top of one that was asked for later.
@@ -197,7 +202,7 @@ class Files(QObject):
         return dialogs.ask_file_to_save(self._window, title, name, kinds)
 
     def _ask_and_open(self) -> None:
-        kinds = f"Experiments and results (*.toml *{SUFFIX})"
+        kinds = f"Experiments, results and labs (*.toml *{SUFFIX} *{LAB_SUFFIX})"
         if path := dialogs.ask_file_to_open(self._window, "Open", kinds):
             self.open(path)
 

@@ -48,7 +48,7 @@ class Parts(QMainWindow):
         self.modes = Modes(self.watch, self.study)
         self.bench = QMainWindow()
         self.bench.setCentralWidget(self.modes)
-        self.inspector, self.lessons = Inspector(self.player), LessonPanel()
+        self.inspector, self.lessons = Inspector(self.player), LessonPanel(self.document)
         self.free_play = FreePlay(self.document, self.player)
         self.by_hand = ByHand(self.document, self.player)
         self.pointer = PointerActs(self.watch, self.document, self.player)
@@ -58,17 +58,13 @@ class Parts(QMainWindow):
             "Lessons": self.lessons,
             "Play": self.free_play,
         }
-        self.home, self.stack = HomePage(self.lessons.lessons), QStackedWidget()
+        self.home, self.stack = HomePage(self.lessons.course), QStackedWidget()
         self.stack.addWidget(self.bench)
         self.stack.addWidget(self.home)
         self.setCentralWidget(self.stack)
-        self.workspace = Workspace(self.bench, self.panel, pages, self.watch)
+        self.workspace = Workspace(self.bench, self.panel, pages, self.lessons, self.watch)
         self.exports = ExportMenu(self, self.watch, self.study, self.player, self.study_list)
         self.importer = Importer(self, self.document, self.player)
 
     def edit(self, experiment: Experiment, what: str) -> None:
         self.document.edit(self.controls.keeping_run(experiment), what)
-
-    def ask_for_lesson(self) -> None:
-        self.workspace.show_page(self.lessons)
-        self.lessons.ask_and_open()

@@ -20,6 +20,8 @@ from forgetlab.window.watch.page import WatchPage
 from forgetlab.window.widgets.actions import Action, toggle
 
 _USUAL_SIZE = 1440, 860
+# Rises with each change to the docks, so that an older layout is passed over.
+_LAYOUT = 2
 _PANEL_EMS = 19
 _SIDE_EMS = 21
 # With less room than this for the plots, opening one panel closes the other.
@@ -29,19 +31,28 @@ _LARGEST_SHARE = 0.27
 
 
 class Workspace(QObject):
-    """`pages` are the side panel's, by their titles."""
+    """`pages` are the side panel's, by their titles. The one that is `lesson` has its own room."""
 
     def __init__(
-        self, bench: QMainWindow, panel: QWidget, pages: dict[str, QWidget], watch: WatchPage
+        self,
+        bench: QMainWindow,
+        panel: QWidget,
+        pages: dict[str, QWidget],
+        lesson: QWidget,
+        watch: WatchPage,
     ) -> None:
         super().__init__(bench)
         self._bench, self._window, self._watch = bench, bench.window(), watch
         self.side = QStackedWidget()
+        self._lesson = lesson
         for page in pages.values():
-            self.side.addWidget(page)
+            if page is not lesson:
+                self.side.addWidget(page)
         self._panel_dock = self._dock("Experiment", panel, Qt.DockWidgetArea.LeftDockWidgetArea)
         self._side_dock = self._dock("Side panel", self.side, Qt.DockWidgetArea.RightDockWidgetArea)
-        self.panel_action = toggle(self, "&Experiment settings", self._panel_dock.setVisible, "F9")
+        self._lesson_dock = self._dock("Lesson", lesson, Qt.DockWidgetArea.RightDockWidgetArea)
+        bench.splitDockWidget(self._side_dock, self._lesson_dock, Qt.Orientation.Horizontal)
+        self.panel_action = toggle(self, "&Experiment settings", self._show_panel, "F9")
         self.panel_action.set_picture("tune-variant")
         self.panel_action.setPriority(Action.Priority.LowPriority)
         self.page_actions: dict[QWidget, Action] = {}
@@ -61,13 +72,16 @@ class Workspace(QObject):
         bar.addActions(list(self.page_actions.values()))
 
     def show_page(self, page: QWidget) -> None:
-        if self._side_dock.isHidden():
-            self._panel_was_shown = self.panel_action.isChecked()
-            if not self._has_room_for_both():
+        dock = self._dock_of(page)
+        if dock.isHidden():
+            if not self._right_docks():
+                self._panel_was_shown = self.panel_action.isChecked()
+            dock.show()
+            if not self._has_room_for_panel():
                 self.panel_action.setChecked(False)
-            self._side_dock.show()
-            self._fit(self._side_dock, _SIDE_EMS)
-        self.side.setCurrentWidget(page)
+            self._fit_right()
+        if page is not self._lesson:
+            self.side.setCurrentWidget(page)
         self._show_checks()
 
     def offer_page(self, page: QWidget) -> None:
@@ -86,16 +100,17 @@ class Workspace(QObject):
             self._set_aside = None
         elif shown in pages:
             self._set_aside = shown
-            self._close_side()
+            self._close(self._side_dock)
 
     def set_presenting(self, presenting: bool) -> None:
         self._panel_was_shown = not presenting
-        has_room = self._side_dock.isHidden() or self._has_room_for_both()
+        has_room = not self._right_docks() or self._has_room_for_panel()
         self.panel_action.setChecked(has_room and not presenting)
         self._fit(self._panel_dock, _PANEL_EMS)
-        self._fit(self._side_dock, _SIDE_EMS)
+        self._fit_right()
 
     def reset(self) -> None:
+        self._lesson_dock.hide()
         self._side_dock.hide()
         self.panel_action.setChecked(True)
         self._fit(self._panel_dock, _PANEL_EMS)
@@ -112,7 +127,7 @@ class Workspace(QObject):
         layout: Any = QSettings().value("layout")
         if layout:
             window.restoreGeometry(layout["geometry"])
-            self._bench.restoreState(layout["docks"])
+            self._bench.restoreState(layout["docks"], _LAYOUT)
             self._watch.restore_layout(layout["watch"])
             self.side.setCurrentIndex(layout["page"])
             self.panel_action.setChecked(not self._panel_dock.isHidden())
@@ -121,7 +136,7 @@ class Workspace(QObject):
     def remember(self) -> None:
         layout = {
             "geometry": self._window.saveGeometry(),
-            "docks": self._bench.saveState(),
+            "docks": self._bench.saveState(_LAYOUT),
             "watch": self._watch.layout_state(),
             "page": self.side.currentIndex(),
         }
@@ -136,30 +151,55 @@ class Workspace(QObject):
         self._bench.addDockWidget(area, dock)
         return dock
 
-    def _has_room_for_both(self) -> bool:
-        return self._window.width() >= _pixels(_PANEL_EMS + _SIDE_EMS + _LEAST_PLOT_EMS)
+    def _dock_of(self, page: QWidget) -> QDockWidget:
+        return self._lesson_dock if page is self._lesson else self._side_dock
+
+    def _right_docks(self) -> list[QDockWidget]:
+        return [dock for dock in (self._side_dock, self._lesson_dock) if not dock.isHidden()]
+
+    def _has_room_for_panel(self) -> bool:
+        ems = _PANEL_EMS + len(self._right_docks()) * _SIDE_EMS + _LEAST_PLOT_EMS
+        return self._window.width() >= _pixels(ems)
+
+    def _show_panel(self, is_shown: bool) -> None:
+        if is_shown and len(self._right_docks()) > 1 and not self._has_room_for_panel():
+            self._side_dock.hide()
+            self._fit_right()
+            self._show_checks()
+        self._panel_dock.setVisible(is_shown)
+
+    def _fit_right(self) -> None:
+        if docks := self._right_docks():
+            width = min(_pixels(_SIDE_EMS), round(_LARGEST_SHARE * self._window.width()))
+            self._bench.resizeDocks(docks, [width] * len(docks), Qt.Orientation.Horizontal)
 
     def _fit(self, dock: QDockWidget, ems: int) -> None:
         width = min(_pixels(ems), round(_LARGEST_SHARE * self._window.width()))
         self._bench.resizeDocks([dock], [width], Qt.Orientation.Horizontal)
 
-    def _toggle(self, page: QWidget) -> None:
-        if self._side_dock.isHidden() or self.side.currentWidget() is not page:
-            self.show_page(page)
-        else:
-            self._close_side()
+    def _is_shown(self, page: QWidget) -> bool:
+        is_in_front = page in (self._lesson, self.side.currentWidget())
+        return is_in_front and not self._dock_of(page).isHidden()
 
-    def _close_side(self) -> None:
+    def _toggle(self, page: QWidget) -> None:
+        if self._is_shown(page):
+            self._close(self._dock_of(page))
+        else:
+            self.show_page(page)
+
+    def _close(self, dock: QDockWidget) -> None:
         # Or Qt hands the focus to the run number, which would then take Space as typing.
-        if self._side_dock.isAncestorOf(self._window.focusWidget() or self._window):
+        if dock.isAncestorOf(self._window.focusWidget() or self._window):
             self._watch.timeline.setFocus()
-        self._side_dock.hide()
-        self.panel_action.setChecked(self._panel_was_shown or self.panel_action.isChecked())
+        dock.hide()
+        self._fit_right()
+        if self._panel_was_shown and (not self._right_docks() or self._has_room_for_panel()):
+            self.panel_action.setChecked(True)
         self._show_checks()
 
     def _show_checks(self) -> None:
         for page, action in self.page_actions.items():
-            action.setChecked(not self._side_dock.isHidden() and self.side.currentWidget() is page)
+            action.setChecked(self._is_shown(page))
 
 
 def _pixels(ems: int) -> int:

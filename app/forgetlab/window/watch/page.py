@@ -104,7 +104,10 @@ class WatchPage(QWidget):
         self._lower.restoreState(state[-1])
 
     def follow_experiment(self, views: Sequence[str]) -> None:
+        for pane in self.panes:
+            pane.maximise.setChecked(False)
         self.show_views(views or USUAL_VIEWS)
+        self._arrange()
 
     def show_views(self, views: Sequence[str]) -> None:
         """A pane for each: on top, then below, where a third goes on the right."""
