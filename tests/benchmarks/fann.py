@@ -98,7 +98,7 @@ class Fann:
         return handle
 
 
-def forms(networks):
+def forms(networks, sparse):
     if ctypes.util.find_library("floatfann") is None:
         raise ModuleNotFoundError("libfloatfann")
     return {"incremental": partial(OneByOne, Fann)}

@@ -12,16 +12,16 @@ import numpy as np
 import psutil
 
 from .ours import Forgetlab
-from .work import OneByOne, random_work, rms_error, weight_gap
+from .work import REAL, OneByOne, random_work, real_work, rms_error, weight_gap
 
-# Each module's `forms(networks)` names its ways of making a Trainer from a list of works.
+# Each module's `forms(networks, sparse)` names its ways of making a Trainer from a list of works.
 PEERS = {
     "FANN": ("fann", "sudo apt-get install libfann2"),
     "JAX": ("jax_peer", "pip install -e '.[benchmark]'"),
     "PyTorch": ("torch_peer", "pip install -e '.[benchmark]'"),
 }
 OURS = "Forgetlab", "in turn"
-SHAPES = ["8-8-8", "18-36-22", "784-100-10"]
+CELLS = ["8-8-8", "18-36-22", "784-100-10", *REAL]
 REPEATS = 7
 # A form this many times slower than the best peer's is not timed again.
 HOPELESS = 5
@@ -30,8 +30,12 @@ CHECKED_PATTERNS, CHECKED_EPOCHS = 12, 2
 LARGEST_CHECKED_GAP = 1e-3
 
 
-def works_for(sizes):
+def works_for(cell):
     """For one network and for many, each long enough that the cost of a call is lost in it."""
+    if cell in REAL:
+        yield [real_work(cell)]
+        return
+    sizes = tuple(map(int, cell.split("-")))
     weights = sum((senders + 1) * units for senders, units in pairwise(sizes))
     patterns, many = 12 if weights < 500 else 108, 200 if weights < 5000 else 8
     updates = min(24_000, 40_000_000 // weights)
@@ -45,7 +49,7 @@ def installed_peers():
     for name, (module, advice) in PEERS.items():
         try:
             forms = importlib.import_module(f".{module}", __package__).forms
-            forms(1)
+            forms(1, sparse=False)
             peers[name] = forms
         except ModuleNotFoundError:
             print(f"{name} is not installed, and is skipped. To add it: {advice}")
@@ -92,15 +96,16 @@ def checked_gaps(contenders, works):
     return {name: weight_gap(weights[OURS], theirs) / moved for name, theirs in weights.items()}
 
 
-def report(peers, works):
+def report(peers, cell, works):
     """Print one cell's results. Returns whether every peer learned as we did."""
     contenders = {OURS: partial(OneByOne, Forgetlab)}
     for peer, forms in peers.items():
-        contenders |= {(peer, form): make for form, make in forms(len(works)).items()}
+        own = forms(len(works), sparse=cell in REAL)
+        contenders |= {(peer, form): make for form, make in own.items()}
     gaps, work = checked_gaps(contenders, works), works[0]
     times, weights = race(contenders, works)
     print(
-        f"\n{'-'.join(map(str, work.sizes))} x {len(works)}: {len(work.inputs)} patterns, "
+        f"\n{cell} x {len(works)}: {len(work.inputs)} patterns, "
         f"{work.updates:,} updates each, RMS error {rms_error(work, work.weights):.3f} at the start"
         f"\n{'':<22}{'us/update':>10}{'time/ours':>11}{'final error':>13}"
         f"{'checked gap':>13}{'final gap':>11}"
@@ -116,20 +121,16 @@ def report(peers, works):
     return all(gap <= LARGEST_CHECKED_GAP for gap in gaps.values())
 
 
-def shape(text):
-    return tuple(map(int, text.split("-")))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", type=shape, default=[shape(text) for text in SHAPES])
-    shapes, process = parser.parse_args().shapes, psutil.Process()
+    parser.add_argument("cells", nargs="*", default=CELLS, help=f"such as {' '.join(CELLS)}")
+    cells, process = parser.parse_args().cells, psutil.Process()
     # Before the peers are imported, so that their threads inherit it. macOS cannot pin.
     if hasattr(process, "cpu_affinity"):
         process.cpu_affinity(process.cpu_affinity()[-1:])
         print("All contenders are pinned to one core.")
     peers = installed_peers()
-    agreed = [report(peers, works) for sizes in shapes for works in works_for(sizes)]
+    agreed = [report(peers, cell, works) for cell in cells for works in works_for(cell)]
     if not all(agreed):
         sys.exit("A peer's weights differ from ours, so the times are not for the same work.")
 

@@ -1,10 +1,14 @@
 """The work that every contender is given, and what a contender must offer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import Protocol
 
 import numpy as np
+
+from forgetlab_engine.experiment.files import load_experiment
+
+REAL = ("past-tense", "word-list", "pixels")
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,32 @@ def random_work(sizes, patterns, epochs, seed=0):
         for senders, units in pairwise(sizes)
     ]
     return Work(sizes, inputs, targets, weights, epochs)
+
+
+def real_work(name):
+    """A sample of 250 patterns whose inputs are mostly silent, for 100 hidden units."""
+    random = np.random.default_rng(0)
+    if name == "past-tense":
+        verbs = load_experiment(name).base.sample
+        inputs, targets = verbs.inputs, verbs.targets
+    elif name == "word-list":
+        inputs, targets = np.eye(900), random.permutation(np.eye(900))
+    else:
+        inputs = random.random((900, 784)) * (random.random((900, 784)) < 0.2)
+        targets = random.choice(np.eye(10), 900)
+    rows = random.permutation(len(inputs))[:250]
+    work = random_work((inputs.shape[1], 100, targets.shape[1]), 1, epochs=4)
+    inputs, targets = np.float32(inputs[rows]), np.float32(0.1 + 0.8 * targets[rows])
+    weights = [layer / 5 for layer in work.weights]
+    return replace(work, inputs=inputs, targets=targets, weights=weights, rate=0.03)
+
+
+def active_inputs(work):
+    """Each pattern's active inputs and their values, filled up to one length with silent ones."""
+    # With a single row, XLA copies the whole layer.
+    most = max(2, np.count_nonzero(work.inputs, axis=1).max())
+    rows = np.sort(np.argsort(work.inputs == 0, axis=1, kind="stable")[:, :most])
+    return rows, np.take_along_axis(work.inputs, rows, axis=1)
 
 
 def rms_error(work, weights):

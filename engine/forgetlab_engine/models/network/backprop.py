@@ -14,6 +14,7 @@ from forgetlab_engine.models.network.batch.network import BatchNetwork, Modifier
 from forgetlab_engine.models.network.batch.penalties import PENALTIES, WeightDecay
 from forgetlab_engine.models.network.batch.settings import BatchSettings
 from forgetlab_engine.models.network.fast.layers_kernel import WEIGHT_PLANES, lay_out
+from forgetlab_engine.models.network.fast.silent_kernel import are_mostly_silent
 from forgetlab_engine.models.network.network import Network
 from forgetlab_engine.models.network.starting import draw_weights, read_weights
 from forgetlab_engine.patterns import PatternSet, Shape
@@ -84,7 +85,7 @@ class Backprop(BatchSettings):
             key = int(streams.key(Purpose.REHEARSAL))
             network: Network = BatchNetwork(self, architecture, patterns.heads, key)
         else:
-            network = Network(self, architecture)
+            network = Network(self, architecture, skips_silent=are_mostly_silent(patterns.inputs))
         if self.start_from:
             self._start_from_file(network)
         else:

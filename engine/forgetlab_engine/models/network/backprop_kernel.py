@@ -86,6 +86,7 @@ def train(
     layout: Indices,
     weights: Floats,
     units: Floats,
+    backlog: Floats | None,
     rule: Floats,
     inputs: Floats,
     targets: Floats,
@@ -94,7 +95,7 @@ def train(
     tolerance: float,
 ) -> tuple[int, bool]:
     """See `Model.train`."""
-    net = net_from(layout, weights, units)
+    net = net_from(layout, weights, units, backlog)
     small = is_small(net)
     for epoch in range(len(orders)):
         for position in range(orders.shape[1]):

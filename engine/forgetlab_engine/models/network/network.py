@@ -10,6 +10,7 @@ from forgetlab_engine.models.network import health, sharpening_kernel
 from forgetlab_engine.models.network.architecture import Architecture
 from forgetlab_engine.models.network.fast import layers_kernel as layers
 from forgetlab_engine.models.network.fast.backward_kernel import MOMENTUM, RATE, SQUARED_ERROR
+from forgetlab_engine.models.network.fast.silent_kernel import ACTIVE, DRIFT, empty_backlog
 from forgetlab_engine.models.network.gradient import UNITS
 from forgetlab_engine.models.network.settings import NetworkSettings
 
@@ -26,15 +27,20 @@ _ACTIVATION_NOTES = {
 
 
 class Network(Model):
-    """`planes` are as the kernel lays them out, and `state` has the same numbers by layer."""
+    """`planes` are as the kernel lays them out, and `state` has the same numbers by layer.
+
+    If it `skips_silent` inputs, the first layer's lag behind by a backlog: see `silent_kernel`.
+    """
 
     _also_lower = ""
 
-    def __init__(self, settings: NetworkSettings, architecture: Architecture) -> None:
+    def __init__(
+        self, settings: NetworkSettings, architecture: Architecture, *, skips_silent: bool = False
+    ) -> None:
         settings, self.architecture = settings.in_effect(), architecture
         order = np.concatenate(architecture.entering())
         # The kernel takes the late inputs last.
-        self._input_order = order if (np.diff(order) < 0).any() else slice(None)
+        self._input_order = order if (np.diff(order) < 0).any() else None
         self.dtype = np.float32 if settings.precision == "single" else np.float64
         output = layers.SOFTMAX if settings.loss == "softmax" else layers.LOGISTIC
         hidden = _HIDDEN_KINDS[settings.activation]
@@ -45,6 +51,11 @@ class Network(Model):
         self.state = {}
         self._keep("weights", self._planes[layers.WEIGHTS])
         self._keep("changes", self._planes[layers.CHANGES])
+        self._backlog = None
+        if skips_silent:
+            self._backlog = empty_backlog(self._layers[0].senders, self.dtype)
+            self.state["backlog"] = self._backlog[:ACTIVE, : self._layers[0].senders]
+        self._network = self._layout, self._planes, self._units, self._backlog
         if settings.context_bias:
             self.state["has_previous"] = self._units[layers.HAS_PREVIOUS, :1]
             for number, layer in enumerate(self._layers, 1):
@@ -82,8 +93,7 @@ class Network(Model):
         rows = self._rows(inputs)
         desired = checked_rows(targets, self._layers[-1].units, self.dtype)
         check_order(orders, rows, desired, tested)
-        network = self._layout, self._planes, self._units
-        return kernel.train(*network, self._rule, rows, desired, orders, tested, tolerance)
+        return kernel.train(*self._network, self._rule, rows, desired, orders, tested, tolerance)
 
     def respond(self, inputs: Floats) -> Floats:
         return self._activate(inputs, len(self._layers) - 1)
@@ -130,10 +140,23 @@ class Network(Model):
         return margin + (1 - 2 * margin) * targets if margin else targets
 
     def begin_task(self) -> None:
+        self.state["weights_1"][:] = self.weights()[0]
         self.planes["changes"][:] = 0
 
     def weights(self) -> list[Floats]:
-        return self.by_layer(self.planes["weights"])
+        """They can be written to, until training begins."""
+        weights = self.by_layer(self.planes["weights"])
+        if self._backlog is not None and (drift := self.state["backlog"][DRIFT]).any():
+            weights[0] = weights[0].copy()
+            weights[0][:-1] += drift[:, None] * self.state["changes_1"][:-1]
+        return weights
+
+    def restore(self, snapshot: State) -> None:
+        # A run that was saved without a backlog has every row up to date.
+        if self._backlog is not None and "backlog" not in snapshot:
+            empty = empty_backlog(inputs := self._layers[0].senders, self.dtype)
+            snapshot = snapshot | {"backlog": empty[:ACTIVE, :inputs]}
+        super().restore(snapshot)
 
     def entering(self) -> list[Indices]:
         return self.architecture.entering()
@@ -181,9 +204,9 @@ class Network(Model):
     def _activate(self, inputs: Floats, layer: int) -> Floats:
         rows = self._rows(inputs)
         out: Floats = np.empty((len(rows), self._layers[layer].units), self.dtype)
-        layers.activate(self._layout, self._planes, self._units, rows, layer, out)
+        layers.activate(*self._network, rows, layer, out)
         return out
 
     def _rows(self, inputs: Floats) -> Floats:
         rows = checked_rows(inputs, self.architecture.sizes[0], self.dtype)
-        return np.ascontiguousarray(rows[:, self._input_order])
+        return rows if self._input_order is None else rows.take(self._input_order, axis=1)

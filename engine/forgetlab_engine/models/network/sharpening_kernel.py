@@ -129,13 +129,14 @@ def steer_codes(
     layout: Indices,
     weights: Floats,
     units: Floats,
+    backlog: Floats | None,
     rule: Floats,
     inputs: Floats,
     targets: Floats,
     biasing: np.bool_,
 ) -> None:
     """One such step for each row, beside a mini-batch."""
-    net = net_from(layout, weights, units)
+    net = net_from(layout, weights, units, backlog)
     for row in range(len(inputs)):
         for unit in range(targets.shape[1]):
             net.targets[unit] = targets[row, unit]

@@ -164,8 +164,8 @@ class BatchNetwork(Network):
             self._steer(batch, biasing=True)
 
     def _steer(self, batch: Batch, *, biasing: bool) -> None:
-        network = self._layout, self._planes, self._units, self._rule
-        steer_codes(*network, self._rows(batch.inputs), batch.targets, np.bool_(biasing))
+        rows = self._rows(batch.inputs)
+        steer_codes(*self._network, self._rule, rows, batch.targets, np.bool_(biasing))
 
     def end_task(self, inputs: Floats, targets: Floats, poll: Callable[[], None]) -> None:
         with _one_core():

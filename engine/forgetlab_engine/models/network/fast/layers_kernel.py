@@ -33,6 +33,11 @@ from forgetlab_engine.kernels.lanes import (
     zero_blocks,
 )
 from forgetlab_engine.models.network.architecture import Architecture
+from forgetlab_engine.models.network.fast.silent_kernel import (
+    Backlog,
+    backlog_from,
+    sum_active_rows,
+)
 
 # Planes of the array of weights. What is written to UNKEPT_CHANGES is never used.
 WEIGHT_PLANES = 3
@@ -112,11 +117,12 @@ class Net(NamedTuple):
     previous: Pointer
     has_previous: Pointer
     lesioned: Pointer
+    backlog: Backlog | None
     known_small: bool
 
 
 @inlined
-def net_from(layout: Indices, weights: Floats, units: Floats) -> Net:
+def net_from(layout: Indices, weights: Floats, units: Floats, backlog: Floats | None) -> Net:
     start, plane = pointer(units), units.shape[1]
     return Net(
         pointer(layout),
@@ -129,6 +135,7 @@ def net_from(layout: Indices, weights: Floats, units: Floats) -> Net:
         shifted(start, PREVIOUS * plane),
         shifted(start, HAS_PREVIOUS * plane),
         shifted(start, LESIONED * plane),
+        backlog_from(backlog),
         False,
     )
 
@@ -161,22 +168,7 @@ def is_small(net: Net) -> bool:
 
 @inlined
 def as_small(net: Net) -> Net:
-    layout, _, weights, plane, activations, deltas, targets, previous, has_previous, lesioned, _ = (
-        net
-    )
-    return Net(
-        layout,
-        2,
-        weights,
-        plane,
-        activations,
-        deltas,
-        targets,
-        previous,
-        has_previous,
-        lesioned,
-        True,
-    )
+    return Net(net.layout, 2, *net[2:-1], True)  # type: ignore[call-arg]
 
 
 @inlined
@@ -306,13 +298,17 @@ def forward(net: Net, inputs: Pointer, depth: int) -> None:
             shifted(net.weights, first_weight),
             shifted(net.activations, first_unit),
         )
-        if stride == WIDTH:
+        skips = number == 0 and net.backlog is not None
+        if stride == WIDTH and not skips:
             sums = _net_inputs(filled(activations, 0.0), weights, stride, sent, senders)
             store(activations, 0, _activation(kind, sums))
         else:
+            if skips:
+                changes = CHANGES * net.plane
+                sum_active_rows(net.backlog, weights, changes, stride, sent, senders, activations)
             # The last tile may pass the row's end by a block. Those sums land on the next layer's
             # activations or on the deltas, both of which are yet to be set: see `allocate`.
-            for unit in range(0, stride, 4 * WIDTH):
+            for unit in range(0, 0 if skips else stride, 4 * WIDTH):
                 column = shifted(weights, unit)
                 if stride - unit > 2 * WIDTH:
                     store(activations, unit, _net_inputs(four, column, stride, sent, senders))
@@ -335,10 +331,16 @@ def respond(net: Net, inputs: Pointer, depth: int) -> None:
 
 @kernel
 def activate(
-    layout: Indices, weights: Floats, units: Floats, inputs: Floats, number: int, out: Floats
+    layout: Indices,
+    weights: Floats,
+    units: Floats,
+    backlog: Floats | None,
+    inputs: Floats,
+    number: int,
+    out: Floats,
 ) -> None:
     """Fill `out` with layer `number`'s activations for each input."""
-    net = net_from(layout, weights, units)
+    net = net_from(layout, weights, units, backlog)
     layer = layer_of(net, number)
     for row in range(len(inputs)):
         respond(net, row_of(inputs, row), number + 1)
