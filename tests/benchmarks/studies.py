@@ -4,11 +4,13 @@ import math
 import time
 from statistics import median
 from typing import NamedTuple
+from unittest.mock import patch
 
 import click
 import psutil
 
 from forgetlab_engine.experiment.files import load_experiment
+from forgetlab_engine.models.network import backprop_kernel
 from forgetlab_engine.study import Study, run_study
 
 PRESETS = ("french-1991", "gray-wiles-1996")
@@ -43,6 +45,20 @@ def timed(experiment, workers):
     return Timing(wall, cpu, max(0, machine_cpu() - machine - cpu) / wall)
 
 
+def times_its_kernel(experiment):
+    """A study's CPU time on one worker, as a multiple of what the learning rule took of it."""
+    train, spent = backprop_kernel.train, []
+
+    def clocked(*arguments):
+        began = time.thread_time()
+        result = train(*arguments)
+        spent.append(time.thread_time() - began)
+        return result
+
+    with patch.object(backprop_kernel, "train", clocked):
+        return timed(experiment, 1).cpu / sum(spent)
+
+
 def report(name, experiment, workers, timing, note=""):
     runs = experiment.runs * len(experiment.variants)
     print(
@@ -62,7 +78,8 @@ def main(seconds):
         paper = load_experiment(name)
         timed(paper.changed({"runs": 1}), 1)  # Loads or compiles the kernels.
         middle = median(timed(paper, WORKERS) for _ in range(3))
-        report(name, paper, WORKERS, middle, "the paper's runs; median of 3")
+        note = f"the paper's runs, median of 3; {times_its_kernel(paper):.1f}x its kernel time"
+        report(name, paper, WORKERS, middle, note)
         long = paper.changed({"runs": math.ceil(paper.runs * seconds / timed(paper, 1).cpu)})
         one = timed(long, 1)
         report(name, long, 1, one)

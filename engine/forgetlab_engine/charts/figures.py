@@ -26,6 +26,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from forgetlab_engine.charts.chart import Axis, Chart, Image, Panel, Span
 from forgetlab_engine.charts.fallback_fonts import font_settings
+from forgetlab_engine.charts.embedded_fonts import without_layout_tables
 from forgetlab_engine.charts.figure_layers import colormap, draw_layer, legend_keys
 from forgetlab_engine.charts.palette import LIGHT
 from forgetlab_engine.disk import replacing
@@ -135,7 +136,8 @@ def _write(figure: Figure, file: BinaryIO, kind: str, dpi: int) -> None:
         )
     # With no date in it, the same chart gives the same file.
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-    figure.savefig(file, format=kind, dpi=dpi, metadata=undated)
+    with without_layout_tables():
+        figure.savefig(file, format=kind, dpi=dpi, metadata=undated)
 
 
 def _look(style: FigureStyle) -> dict[str, object]:
