@@ -25,8 +25,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
 from forgetlab_engine.charts.chart import Axis, Chart, Image, Panel, Span
-from forgetlab_engine.charts.fallback_fonts import font_settings
 from forgetlab_engine.charts.embedded_fonts import without_layout_tables
+from forgetlab_engine.charts.fallback_fonts import font_settings
 from forgetlab_engine.charts.figure_layers import colormap, draw_layer, legend_keys
 from forgetlab_engine.charts.palette import LIGHT
 from forgetlab_engine.disk import replacing

@@ -157,9 +157,12 @@ def spell(coding: str, symbols: Symbols) -> str:
     return CODINGS[coding].joint.join(symbols)
 
 
-def phrase(slots: Sequence[Slot], symbols: Symbols) -> str:
-    """The words of all columns, given a symbol for each slot."""
-    words, rest = [], iter(symbols)
+def phrases(slots: Sequence[Slot], rows: Sequence[Symbols]) -> list[str]:
+    """The words of all columns, for each row of a symbol for each slot."""
+    columns, start = [], 0
     for column in columns_of(slots):
-        words.append(spell(column[0].coding, tuple(next(rest) for _ in column)))
-    return " ".join(word for word in words if word not in ("", NOTHING)) or NOTHING
+        cells = [row[start : start + len(column)] for row in rows]
+        words = {cell: spell(column[0].coding, cell) for cell in set(cells)}
+        columns.append([words[cell] if words[cell] != NOTHING else "" for cell in cells])
+        start += len(column)
+    return [" ".join(filter(None, words)) or NOTHING for words in zip(*columns, strict=True)]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from forgetlab_engine.arrays import Floats, Indices, Mask
-from forgetlab_engine.patterns.coding import Slot, Symbols, phrase, read_symbols
+from forgetlab_engine.patterns.coding import Slot, Symbols, phrases, read_symbols
 from forgetlab_engine.patterns.regular_rule import rule_symbols
 
 HELD_OUT = -1
@@ -114,8 +114,7 @@ class PatternSet:
         return dict(zip(exceptions.tolist(), self._spelt(symbols, exceptions), strict=False))
 
     def _spelt(self, symbols: list[Symbols], items: Indices) -> list[str]:
-        phrases = {one: phrase(self.target_slots, one) for one in set(symbols)}
-        said = [phrases[one] for one in symbols]
+        said = phrases(self.target_slots, symbols)
         if not self.spellings:
             return said
         known = [self.spellings[item] if item < len(self.spellings) else _UNSPELT for item in items]

@@ -6,6 +6,7 @@ that predicts it best, by the change of ending that is commonest after the same 
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import takewhile
 from operator import eq
 from typing import TypeAlias
@@ -81,6 +82,7 @@ def _words(part: Sequence[Slot], layer: Floats) -> list[Symbols]:
     return [tuple(filter(None, symbols)) for symbols in read_symbols(part, layer)]
 
 
+@lru_cache(maxsize=_REGULAR_ITEMS_READ)
 def _change(source: Symbols, result: Symbols) -> Change:
     same = sum(takewhile(bool, map(eq, source, result)))
     return len(source) - same, result[same:]

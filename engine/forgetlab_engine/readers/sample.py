@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from forgetlab_engine.arrays import Floats
-from forgetlab_engine.patterns.coding import Slot, phrase, read_symbols
+from forgetlab_engine.patterns.coding import Slot, phrases, read_symbols
 from forgetlab_engine.patterns.pattern_set import HELD_OUT, PatternSet
 from forgetlab_engine.readers.spelling import number_text
 
@@ -36,7 +36,7 @@ def _layer(values: Floats, slots: Sequence[Slot], shape: tuple[int, int] | None)
     for slot in slots:
         is_number[slot.units] = False
     numbers = values[is_number]
-    parts = [phrase(slots, read_symbols(slots, values[None])[0])] if slots else []
+    parts = phrases(slots, read_symbols(slots, values[None])) if slots else []
     if len(numbers) <= _VALUES:
         return " ".join([*parts, *map(number_text, numbers)])
     size = f"{shape[0]} x {shape[1]}" if shape and not slots else f"{len(numbers):,}"
