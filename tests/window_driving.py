@@ -51,6 +51,7 @@ def position_of(canvas, panel, x, y):
 
 def follow_link(window, link, folder):
     """Clicks it in a lesson of its own."""
+    folder.mkdir(exist_ok=True)
     (folder / "link.md").write_text(f"[Go](forgetlab:{link})", encoding="utf-8")
     window.lessons.open(folder / "link.md")
     text = window.lessons.views[0].text

@@ -2,10 +2,11 @@
 
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QDialog, QMessageBox
 
 import forgetlab
@@ -21,7 +22,7 @@ from forgetlab_engine.storage.archive import SavedResult, load_result, save_resu
 from forgetlab_engine.storage.paused import paused_entry
 from forgetlab_engine.storage.weights import export_weights
 from forgetlab_engine.views import watcher
-from window_driving import PATIENCE, messages, settle
+from window_driving import PATIENCE, follow_link, messages, settle
 
 Button = QMessageBox.StandardButton
 LOAD = "load=french-1991&set=watch.run=1"
@@ -54,7 +55,7 @@ def user(monkeypatch, tmp_path):
 
 
 def click(window, link):
-    window.lessons.text.anchorClicked.emit(QUrl(f"forgetlab:{link}"))
+    follow_link(window, link, Path(QSettings().fileName()).parents[1])
 
 
 def edit(window, changes):
@@ -93,8 +94,7 @@ def test_a_step_asks_only_if_it_would_drop_work(window, user):
 
 
 def test_playing_with_a_lesson_is_not_asked_about(window, user):
-    click(window, LOAD)
-    click(window, "set=sweep.model.momentum=[0,0.5]")
+    click(window, f"{LOAD}&set=sweep.model.momentum=[0,0.5]")
     edit(window, {"seed": 5, "model.hidden_units": 9, "conditions.k2.model.sharpened_nodes": 3})
     click(window, LOAD)
     assert not user.asked and window.document.experiment.seed == 1
@@ -222,7 +222,7 @@ def test_an_act_is_not_added_to_the_next_experiment(qtbot, window):
 
 
 def test_after_a_failed_load_each_order_gives_the_cause(qtbot, window, user, monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise ForgetlabError("It is too large.")
 
     monkeypatch.setattr(watcher, "Playback", refuse)

@@ -8,7 +8,6 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QTextCharFormat, QTextDocument
 from PySide6.QtWidgets import QMessageBox
 
-from forgetlab.window.document import Document
 from forgetlab.window.lessons.panel import LessonPanel
 from forgetlab.window.widgets import dialogs
 from forgetlab_engine.errors import ForgetlabError
@@ -38,7 +37,7 @@ def show(open_window, qtbot, folder, monkeypatch):
 
     def show_one(markdown):
         (folder / "lesson.md").write_text(markdown)
-        qtbot.addWidget(panel := LessonPanel(Document(None, Experiment())))
+        qtbot.addWidget(panel := LessonPanel())
         panel.open(folder / "lesson.md")
         return panel.views[0]
 

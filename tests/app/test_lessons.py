@@ -60,7 +60,8 @@ def test_a_step_gives_the_same_state_in_any_order(qtbot, open_window, monkeypatc
 def test_links_go_to_the_phase_and_item_that_they_name(qtbot, open_window, tmp_path):
     window = open_window(watch__run=1)
     (tmp_path / "mine.toml").write_text("[protocol]\nkind = 'relearning'\n")
-    link = "load=mine.toml&set=hidden Units=5&to=Overtrain old&select=A4&views=Cue, votes and answer,map"
+    link = "load=mine.toml&set=hidden Units=5&to=Overtrain old&select=A4"
+    link += "&views=Cue, votes and answer,map"
     follow_link(window, link, tmp_path)
     settle(qtbot, window)
     assert window.document.experiment.model.hidden_units == 5
@@ -74,7 +75,7 @@ def test_every_broken_link_is_reported_with_its_line(open_window, tmp_path):
     lines = [
         "# <b>Mine</b>",
         "",
-        *(f"[Look](forgetlab:{link})" for link in links),
+        *(f"[Look](forgetlab:load=plane&{link})" for link in links),
         "",
         "[a](glossary:b)",
     ]

@@ -9,7 +9,6 @@ from contextlib import suppress
 from itertools import count
 
 import pytest
-from PySide6.QtCore import QUrl
 from PySide6.QtWidgets import QMessageBox
 
 from forgetlab.window.exporting import menu
@@ -19,7 +18,7 @@ from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.playback.playback import Playback
 from forgetlab_engine.storage.weights import export_activations, export_weights
 from forgetlab_engine.views import VIEWS
-from window_driving import choose_view, settle
+from window_driving import choose_view, follow_link, settle
 
 Button = QMessageBox.StandardButton
 STEPS = 80
@@ -41,13 +40,13 @@ LINKS = [
 ]
 
 
-def playback(experiment, *more):
+def playback(experiment, *more, **keys):
     if experiment.seed == UNLOADABLE:
         raise ForgetlabError("This cannot be loaded.")
-    return Playback(experiment, *more)
+    return Playback(experiment, *more, **keys)
 
 
-def moves(window, choose):
+def moves(window, choose, folder):
     controls, hand, history = window.controls, window.by_hand, window.document.history
 
     def edit():
@@ -58,12 +57,12 @@ def moves(window, choose):
         hand.value.setText(choose(["0.1", "0", "x"]))
         hand.apply.click()
 
-    def follow_link():
-        window.lessons.text.anchorClicked.emit(QUrl(f"forgetlab:{choose(LINKS)}"))
+    def click():
+        follow_link(window, choose(LINKS), folder)
 
     actions = [controls.run, controls.replay, controls.mark, controls.typical, *controls.steps]
     return [
-        *(edit, edit, edit, follow_link, follow_link, set_by_hand, history.undo, history.redo),
+        *(edit, edit, edit, click, click, set_by_hand, history.undo, history.redo),
         *(action.trigger for action in actions),
         *(window.modes.watch_action.trigger, window.modes.study_action.trigger),
         *(hand.teach.click, hand.teach.click, hand.relearn.click, hand.remove.click),
@@ -90,7 +89,7 @@ def test_a_random_walk(qtbot, open_window, monkeypatch, tmp_path, seed):
     monkeypatch.setattr(menu, "write_views", lambda *_: None)
     monkeypatch.setattr("forgetlab_engine.views.watcher.Playback", playback)
     window = open_window(watch__run=1)
-    possible = moves(window, dice.choice)
+    possible = moves(window, dice.choice, tmp_path)
     for _ in range(STEPS):
         dice.choice(possible)()
         if pause := dice.choice([0, 0, 1, 40]):

@@ -58,8 +58,9 @@ def test_leaving_presentation_mode_gives_the_plots_their_room_back(qtbot, open_w
 def test_a_new_theme_recolours_the_narrator_and_keeps_the_place_in_a_lesson(qtbot, open_window):
     window = open_window(watch__run=1)
     window.workspace.show_page(window.lessons)
-    bar = window.lessons.text.verticalScrollBar()
-    window.lessons.text.setFixedHeight(200)
+    bar = window.lessons.scroller.verticalScrollBar()
+    window.lessons.scroller.setFixedHeight(200)
+    qtbot.waitUntil(lambda: bar.maximum() > 150)
     qtbot.wait(20)
     bar.setValue(150)
     window.appearance.dark.toggle()

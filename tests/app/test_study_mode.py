@@ -203,7 +203,7 @@ def test_watchs_views_are_exported_together(qtbot, open_window, monkeypatch, tmp
     window.exports.export_everything()
     settle(qtbot, window)
     assert load_result(tmp_path / "out" / "result.forgetlab").watch.run == 1
-    assert len(list((tmp_path / "out" / "figures").glob("*.svg"))) == 3
+    assert len(list((tmp_path / "out" / "figures").glob("*.svg"))) == len(window.watch.views)
 
 
 def test_the_report_is_opened_when_it_is_made(qtbot, window, monkeypatch, tmp_path):

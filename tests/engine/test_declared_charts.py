@@ -27,6 +27,8 @@ def lines(chart):
 def test_every_preset_runs_and_learns_in_the_conditions_that_watch_shows(name):
     experiment = load_experiment(name)
     assert experiment.description
+    if experiment.patterns.missing_key:
+        pytest.skip("It needs files, which test_batches.py makes.")
     for variant in experiment.watched():
         if variant.setup.model.bytes_needed(variant.setup.patterns.shape()) > 500e6:
             pytest.skip("Too large for the test suite.")

@@ -127,7 +127,9 @@ def test_any_patterns_come_back_from_both_kinds_of_file(tmp_path_factory, data, 
         np.testing.assert_array_equal(back.patterns.patterns.inputs, source.patterns.inputs)
 
 
-@pytest.mark.parametrize("kind", [k for k in PATTERN_SOURCES if k is not OwnPatterns])
+@pytest.mark.parametrize(
+    "kind", [k for k in PATTERN_SOURCES if k is not OwnPatterns and not k.reads_late]
+)
 def test_built_in_patterns_keep_their_numbers_as_ones_own(kind, tmp_path):
     built = kind().build(Streams(1, 1))
     source = OwnPatterns.of(built)

@@ -54,7 +54,7 @@ def test_empty_groups_give_missing_values():
     missing = {name for name, value in readings_of(run).items() if np.isnan(value)}
     assert missing == {
         *(f"{items}_irregular" for items in ("domain", "first_batch", "dropped")),
-        *("irregular_in_batch", "damage_to_neighbours", "damage_to_others"),
+        *("regularised", "irregular_in_batch", "damage_to_neighbours", "damage_to_others"),
     }
     empty = [not len(track.items) for track in run.plan.tracks]
     assert any(empty)

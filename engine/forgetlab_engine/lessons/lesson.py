@@ -26,13 +26,20 @@ _MOST_PARTS = 500
 
 
 class Link(NamedTuple):
-    """A broken one has a `problem` and no `stage`."""
+    """A broken one has a `problem`. One before any `load` has no `stage` until it is clicked."""
 
     text: str
     address: str
     is_step: bool
     stage: Stage | None
+    folder: LessonFolder
     problem: str = ""
+
+    def stage_from(self, current: Experiment) -> Stage:
+        if self.problem:
+            raise ForgetlabError(self.problem)
+        start = Stage(current, to="", is_readers=True)
+        return self.stage or start.followed_by(Cue.from_link(self.address), self.folder)
 
 
 class Part(NamedTuple):
@@ -64,11 +71,11 @@ def built_in_lessons() -> dict[Path, str]:
     return {path: _title(path.read_text("utf-8"), path) for path in paths}
 
 
-def read_lesson(path: Path, current: Experiment | None = None) -> Lesson:
-    """Of a lab or a Markdown file. Steps before its first `load` start from `current`."""
+def read_lesson(path: Path) -> Lesson:
+    """Of a lab or a Markdown file."""
     source = unpack(path) if path.suffix.lower() == LAB_SUFFIX else path
     markdown = read_text(source, "a lesson")
-    reader = _Reader(LessonFolder(source.parent), Stage(current or Experiment()))
+    reader = _Reader(LessonFolder(source.parent))
     parts = tuple(reader.parts(markdown))
     return Lesson(_title(markdown, path), markdown, parts, reader.folder, tuple(reader.problems))
 
@@ -79,8 +86,9 @@ def _title(markdown: str, path: Path) -> str:
 
 
 class _Reader:
-    def __init__(self, folder: LessonFolder, stage: Stage) -> None:
-        self.folder, self._stage, self.problems = folder, stage, list[str]()
+    def __init__(self, folder: LessonFolder) -> None:
+        self.folder, self.problems = folder, list[str]()
+        self._stage: Stage | None = None
         self._asked = set[str]()
 
     def parts(self, markdown: str) -> Iterator[Part]:
@@ -141,10 +149,11 @@ class _Reader:
             if scheme.lower() != SCHEME:
                 return []
             cue = Cue.from_link(rest)
-            stage = self._stage.followed_by(cue, self.folder)
+            before = Stage(Experiment()) if cue.load else self._stage
+            stage = before.followed_by(cue, self.folder) if before else None
         except ForgetlabError as error:
             self.problems.append(f"Line {line}, in the link “{text}”: {error}")
-            return [Link(text, unquote(rest), False, None, self.problems[-1])]
+            return [Link(text, rest, False, None, self.folder, self.problems[-1])]
         if cue.is_step:
             self._stage = stage
-        return [Link(text, unquote(rest), cue.is_step, stage)]
+        return [Link(text, rest, cue.is_step, stage, self.folder)]

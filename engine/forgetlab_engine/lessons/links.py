@@ -68,7 +68,10 @@ class Cue(Settings):
 
 
 class Stage(NamedTuple):
-    """The run stands at `step` of the phase `to`, or at its end, and then `later` phases on."""
+    """The run stands at `step` of the phase `to`, or at its end, and then `later` phases on.
+
+    `is_readers` means that no link has loaded an experiment, so this is the reader's own.
+    """
 
     experiment: Experiment
     to: str = "start"
@@ -77,6 +80,7 @@ class Stage(NamedTuple):
     select: str = ""
     play: str = ""
     point: str = ""
+    is_readers: bool = False
 
     def followed_by(self, cue: Cue, folder: LessonFolder) -> "Stage":
         """What the link leaves out is as the step before left it."""

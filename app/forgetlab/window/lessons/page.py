@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import (
     QImage,
     QImageReader,
@@ -61,7 +61,7 @@ class LessonPage(QTextDocument):
 
     def __init__(self, parent: QWidget, markdown: str, images: Images) -> None:
         super().__init__(parent)
-        self._images = images
+        self._images, self._pictures = images, dict[str, QImage]()
         self._ink, line = parent.palette().text(), parent.fontMetrics().height()
         self.setUndoRedoEnabled(False)
         self.setDefaultFont(parent.font())
@@ -95,6 +95,15 @@ class LessonPage(QTextDocument):
             if look.isImageFormat():
                 self._place_image(cursor, look)
 
+    def fit_images(self, width: int, density: float) -> None:
+        """Qt would shrink them without smoothing."""
+        for name, whole in self._pictures.items():
+            pixels = round(max(1, min(width, whole.width())) * density)
+            picture = whole.scaledToWidth(pixels, Qt.TransformationMode.SmoothTransformation)
+            picture.setDevicePixelRatio(density)
+            self.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), picture)
+        self.markContentsDirty(0, self.characterCount())
+
     def _mark_link(self, cursor: QTextCursor, look: QTextCharFormat) -> None:
         """Only steps keep the colour of a link. One that leads nowhere becomes plain text."""
         link = QUrl(look.anchorHref())
@@ -121,6 +130,7 @@ class LessonPage(QTextDocument):
             return
         image.setName(f"image:{cursor.position()}")
         image.setMaximumWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
+        self._pictures[image.name()] = picture
         self.addResource(QTextDocument.ResourceType.ImageResource, QUrl(image.name()), picture)
         cursor.setCharFormat(image)
 

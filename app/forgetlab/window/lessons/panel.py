@@ -19,7 +19,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from forgetlab.window.document import Document
 from forgetlab.window.lessons.page import WEB_SCHEMES, Images, address_of
 from forgetlab.window.lessons.parts import PartView
 from forgetlab.window.widgets import dialogs
@@ -44,9 +43,9 @@ class LessonPanel(QWidget):
     term_wanted = Signal(str)
     chosen = Signal(object)
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._document, self._path, self._was_asked = document, Path(), False
+        self._path, self._was_asked = Path(), False
         self.follow: Callable[[Link], bool] = lambda link: False
         self.lesson: Lesson | None = None
         self.views: list[PartView] = []
@@ -93,10 +92,9 @@ class LessonPanel(QWidget):
 
     def open(self, path: Path) -> None:
         self.save_answers()
-        current, read = self._document.experiment, list[Lesson]()
-        self._was_asked = True
+        read, self._was_asked = list[Lesson](), True
         try:
-            wait_for(self, "Opening…", lambda: read.append(read_lesson(path, current)))
+            wait_for(self, "Opening…", lambda: read.append(read_lesson(path)))
             self.workbook = Workbook(read[0].title)
         except ForgetlabError as error:
             dialogs.show_error(self, error)
@@ -215,9 +213,7 @@ class LessonPanel(QWidget):
             self.scroller.verticalScrollBar().setValue(view.y() - self.fontMetrics().height())
 
     def _do(self, number: int, link: Link | None) -> None:
-        if link and link.problem:
-            dialogs.show_error(self, ForgetlabError(link.problem))
-        elif link and self.follow(link) and link.is_step:
+        if link and self.follow(link) and link.is_step:
             self._at = number
             with self._changing() as work:
                 work.steps_done = sorted({*work.steps_done, number})
@@ -233,7 +229,7 @@ class LessonPanel(QWidget):
         elif link.scheme() == SCHEME:
             address = unquote(bytes(link.toEncoded().data()).decode().partition(":")[2])
             links = self.views[number].part.links
-            self._do(number, next((one for one in links if one.address == address), None))
+            self._do(number, next((one for one in links if unquote(one.address) == address), None))
 
     def _drop_figure(self, view: PartView, place: int) -> None:
         if dialogs.choose(self, "Remove this figure?", {Button.Yes: "Remove"}) == Button.Yes:

@@ -44,6 +44,9 @@ class PartText(QTextBrowser):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        page = self.document()
+        if isinstance(page, LessonPage):
+            page.fit_images(self.viewport().width(), self.devicePixelRatioF())
         _fit_height(self)
 
     def changeEvent(self, event: QEvent) -> None:
@@ -55,7 +58,8 @@ class PartText(QTextBrowser):
         """Links take their colour as the text is read."""
         for earlier in self.findChildren(LessonPage):
             earlier.deleteLater()
-        self.setDocument(LessonPage(self, self._markdown, self._images))
+        self.setDocument(page := LessonPage(self, self._markdown, self._images))
+        page.fit_images(self.viewport().width(), self.devicePixelRatioF())
         _fit_height(self)
 
 

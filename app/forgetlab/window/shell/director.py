@@ -21,12 +21,13 @@ class Director(QObject):
         self._loaded: Experiment | None = None
 
     def follow(self, link: Link) -> bool:
-        window, stage = self._window, link.stage
-        assert stage
+        window = self._window
         try:
             if link.is_step:
                 window.files.leaving.emit()
-                if self._would_lose_work(stage.experiment) and not window.files.may_replace():
+            stage = link.stage_from(window.document.experiment)
+            if link.is_step:
+                if self._would_lose_work(stage) and not window.files.may_replace():
                     return False
                 self._set_up(stage)
                 self._play(stage)
@@ -39,16 +40,19 @@ class Director(QObject):
     def _fail(self, error: Exception) -> None:
         dialogs.show_error(self._window, error)
 
-    def _would_lose_work(self, experiment: Experiment) -> bool:
+    def _would_lose_work(self, stage: Stage) -> bool:
         """Playing with the settings that a lesson loaded is not work to be asked about."""
-        document = self._window.document
+        document, experiment = self._window.document, stage.experiment
+        at_risk = _work_in(document.experiment) - _work_in(experiment)
         if self._loaded is None or document.origin.experiment is not self._loaded:
-            return True
-        return bool(_work_in(document.experiment) - _work_in(self._loaded) - _work_in(experiment))
+            return bool(at_risk) or not stage.is_readers
+        return bool(at_risk - _work_in(self._loaded))
 
     def _set_up(self, stage: Stage) -> None:
         window, experiment = self._window, stage.experiment
-        if experiment != window.document.experiment:
+        if stage.is_readers:
+            window.edit(experiment, "Lesson step")
+        elif experiment != window.document.experiment:
             self._loaded = experiment
             window.document.replace(experiment)
         modes = window.modes
@@ -61,8 +65,9 @@ class Director(QObject):
             window.study_controls.run.trigger()
             return
         player.pause()
-        place = Command(Watcher.go_to_end_of, stage.to, stage.step, stage.later)
-        player.do(place, on_error=self._fail)
+        if stage.to:
+            place = Command(Watcher.go_to_end_of, stage.to, stage.step, stage.later)
+            player.do(place, on_error=self._fail)
         player.select(None)
         if stage.select:
             player.select_named(stage.select, self._fail)

@@ -48,7 +48,7 @@ class Parts(QMainWindow):
         self.modes = Modes(self.watch, self.study)
         self.bench = QMainWindow()
         self.bench.setCentralWidget(self.modes)
-        self.inspector, self.lessons = Inspector(self.player), LessonPanel(self.document)
+        self.inspector, self.lessons = Inspector(self.player), LessonPanel()
         self.free_play = FreePlay(self.document, self.player)
         self.by_hand = ByHand(self.document, self.player)
         self.pointer = PointerActs(self.watch, self.document, self.player)

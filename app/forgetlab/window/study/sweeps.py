@@ -25,6 +25,7 @@ from forgetlab_engine.experiment.variants import (
     value_of,
 )
 from forgetlab_engine.experiment.varied_patterns import FILES, OWN_SWEEP
+from forgetlab_engine.settings import presentation
 
 _RANGE = re.compile(
     r"(.+?)\s*(?:\bto\b|\.{2,3}|…|–|:|(?<=\d)\s*-(?=\d)(?<!\s-))\s*(.+?)(?:\s*(?:by|step)\s*(.+))?"
@@ -69,9 +70,14 @@ def sweepable(experiment: Experiment, condition: str = "") -> dict[str, FieldInf
         if key in shared | {FILES}
         and (condition or not experiment.overriding(key))
         and experiment.applies(key, condition)
-        and not ((declared := declaration_of(setups[0], key)) and entry_class(declared))
+        and not ((declared := declaration_of(setups[0], key)) and _is_more_than_a_value(declared))
     ]
     return {key: declaration_of(setups[0], key) for key in [*keys, *experiment.sweep_of(condition)]}
+
+
+def _is_more_than_a_value(declared: FieldInfo) -> bool:
+    """A table or a path cannot be typed in a list of values."""
+    return bool(entry_class(declared) or ((shown := presentation(declared)) and shown.path))
 
 
 def first_values(
