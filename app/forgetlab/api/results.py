@@ -3,16 +3,20 @@
 import warnings
 from collections.abc import Callable, Mapping
 from copy import copy
+from html import escape
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from forgetlab_engine.arrays import Floats
-from forgetlab_engine.charts.chart import Chart
+from forgetlab_engine.arrays import Floats, State, copy_state
+from forgetlab_engine.charts.chart import Chart, Table
 from forgetlab_engine.errors import ForgetlabError, SettingError, suggest
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.files import check_result_path
 from forgetlab_engine.experiment.variants import describe_value
-from forgetlab_engine.results.study_charts import measure_chart
+from forgetlab_engine.patterns import PatternSet
+from forgetlab_engine.results.declared_charts import declared_chart
+from forgetlab_engine.results.study_charts import measure_chart, standard_charts
+from forgetlab_engine.simulation import Moment, Simulation
 from forgetlab_engine.storage import weights
 from forgetlab_engine.storage.archive import SavedResult, save_result
 from forgetlab_engine.storage.folder import write_folder
@@ -20,8 +24,12 @@ from forgetlab_engine.storage.ownership import files_read, refuse_if_read
 from forgetlab_engine.study import Study, run_study
 from forgetlab_engine.study.entries import find_measure
 from forgetlab_engine.study.statistics import Estimate
+from forgetlab_engine.tables.methods import methods_paragraph
 from forgetlab_engine.tables.study_tables import STUDY_TABLES
 from forgetlab_engine.tables.summary import describe_failures, describe_study
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Swept = Mapping[str, Any] | None
 
@@ -29,6 +37,26 @@ Swept = Mapping[str, Any] | None
 def check_workers(workers: int | None) -> None:
     if workers is not None and workers < 1:
         raise SettingError("workers", f"must be at least 1, not {workers}.")
+
+
+def columns_of(table: Table) -> dict[str, list[Any]]:
+    columns: list[list[Any]] = [[] for _ in table.columns]
+    for row in table.rows:
+        for column, cell in zip(columns, row, strict=True):
+            column.append(cell)
+    return dict(zip(table.columns, columns, strict=True))
+
+
+def drawn(
+    chart: Chart, path: str | Path | None, style: Mapping[str, Any], reads: list[Path]
+) -> "Figure | None":
+    from forgetlab_engine.charts.figures import FigureStyle, editable_figure, save_figure
+
+    if path is None:
+        return editable_figure(chart, FigureStyle.parse(style))
+    refuse_if_read(Path(path), reads)
+    save_figure(chart, Path(path), FigureStyle.parse(style))
+    return None
 
 
 class Results:
@@ -45,6 +73,30 @@ class Results:
 
     def __repr__(self) -> str:
         return describe_study(self.study)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+    @property
+    def studies(self) -> dict[str, "Results"]:
+        """Each study of the file that this came from, by its label, the oldest first."""
+        if not self._opened:
+            return {self.experiment.name: self}
+        (path, saved), found = self._opened, {}
+        for label, study in saved.earlier:
+            found[label] = Results(study)
+            # Saved by itself, it would take the place of the others.
+            found[label]._reads.append(path)
+        return found | {saved.label or self.experiment.name: self}
+
+    @property
+    def figures(self) -> list[str]:
+        """The names of the declared and the standard figures."""
+        return [chart.name for chart in standard_charts(self.study) if chart.panels]
+
+    @property
+    def methods(self) -> str:
+        return methods_paragraph(self.study)
 
     @property
     def experiment(self) -> Experiment:
@@ -116,20 +168,46 @@ class Results:
         """The columns of the CSV file of that name, ready for `pandas.DataFrame`."""
         if name not in STUDY_TABLES:
             raise ForgetlabError(f"There is no table '{name}'. {suggest(name, STUDY_TABLES)}")
-        names, rows = STUDY_TABLES[name](self.study)
-        columns: list[list[Any]] = [[] for _ in names]
-        for row in rows:
-            for column, cell in zip(columns, row, strict=True):
-                column.append(cell)
-        return dict(zip(names, columns, strict=True))
+        return columns_of(STUDY_TABLES[name](self.study))
 
-    def figure(self, chart: str | Chart, path: str | Path, **style: Any) -> None:
-        """Draw a measure, or any chart, to a PNG, SVG or PDF. `style` holds FigureStyle's keys."""
-        from forgetlab_engine.charts.figures import FigureStyle, save_figure
+    def figure(
+        self, chart: str | Chart, path: str | Path | None = None, **style: Any
+    ) -> "Figure | None":
+        """Draw a named figure, a measure or any chart. `style` holds FigureStyle's keys.
 
-        refuse_if_read(Path(path), self._reads)
-        drawn = measure_chart(self.study, chart) if isinstance(chart, str) else chart
-        save_figure(drawn, Path(path), FigureStyle.parse(style))
+        With no `path` of a PNG, SVG or PDF, it returns the matplotlib figure.
+        """
+        return drawn(
+            self._chart(chart) if isinstance(chart, str) else chart, path, style, self._reads
+        )
+
+    def weights(
+        self,
+        condition: str | None = None,
+        at: Swept = None,
+        *,
+        run: int = 1,
+        phase: str | None = None,
+    ) -> State:
+        """Arrays by name, as `phase` ends or else the run. The run is done again."""
+        return copy_state(self._replay(condition, at, run, phase).model.stored())
+
+    def activations(
+        self,
+        condition: str | None = None,
+        at: Swept = None,
+        *,
+        run: int = 1,
+        phase: str | None = None,
+    ) -> State:
+        """As `weights`, with an array [item, unit] for each layer after the inputs."""
+        return weights.activations_of(self._replay(condition, at, run, phase))
+
+    def patterns(
+        self, condition: str | None = None, at: Swept = None, *, run: int = 1
+    ) -> PatternSet:
+        """That run's items, in the order of the rows of `activations`."""
+        return self._replay(condition, at, run, "start").patterns
 
     def write(self, folder: str | Path, *, figures: bool = True, overwrite: bool = False) -> None:
         """The folder that `forgetlab run --out` writes."""
@@ -162,6 +240,35 @@ class Results:
         export(replays, path)
         if mismatch := weights.describe_mismatch(self.study, replays):
             warnings.warn(mismatch, stacklevel=3)
+
+    def _chart(self, name: str) -> Chart:
+        declared = {figure.name: figure for figure in self.experiment.figures}
+        if name in self.study.measures():
+            return measure_chart(self.study, name)
+        if name in declared:
+            return declared_chart(self.study, declared[name])
+        charts = {chart.name: chart for chart in standard_charts(self.study)}
+        if name not in charts:
+            advice = suggest(name, dict.fromkeys([*charts, *self.study.measures()]))
+            raise ForgetlabError(f"There is no measure '{name}', nor such a figure. {advice}")
+        return charts[name]
+
+    def _replay(self, condition: str | None, at: Swept, run: int, phase: str | None) -> Simulation:
+        weights.check_run(self.experiment, run)
+        variant = self._variant(condition, at)
+        replay = Simulation(self.experiment.variants[variant].setup, self.experiment.seed, run)
+        ends = {"start": 0} | {
+            one.phase.name: n for n, one in enumerate(replay.segments, 1) if one.phase
+        }
+        if phase not in (None, *ends):
+            raise ForgetlabError(f"There is no phase '{phase}'. {suggest(str(phase), ends)}")
+        replay.run_until(Moment(ends[phase] if phase else len(replay.segments)))
+        if replay.finished and weights.differs_from_record(self.study, variant, replay):
+            warnings.warn(
+                f"This replay differs from the study's record. {weights.WHY_REPLAYS_DIFFER}",
+                stacklevel=3,
+            )
+        return replay
 
     def _measure(self, name: str) -> str:
         if find_measure(self.study, name) is None:

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from forgetlab.cli.fit import fit_command
+from forgetlab.cli.options import PLUGIN_OPTION
 from forgetlab.cli.patterns import patterns_command
 from forgetlab.cli.run import run_command
 from forgetlab.cli.terminal import (
@@ -40,6 +42,7 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="Forgetlab")
+@PLUGIN_OPTION
 @click.pass_context
 def commands(context: click.Context) -> None:
     """Watch neural networks forget and relearn. With no command, the window opens.
@@ -50,11 +53,13 @@ def commands(context: click.Context) -> None:
         context.invoke(open_command, target=None)
 
 
+commands.add_command(fit_command)
 commands.add_command(patterns_command)
 commands.add_command(run_command)
 
 
 @commands.command("open")
+@PLUGIN_OPTION
 @click.argument("target")
 def open_command(target: str | None) -> None:
     """Open the window on TARGET."""

@@ -6,15 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from forgetlab.cli.terminal import (
-    INTERRUPTED,
-    RUNS_FAILED,
-    SEED_OPTION,
-    WORKERS_OPTION,
-    out_option,
-    path_option,
-    progress_bar,
-)
+from forgetlab.cli.options import study_options
+from forgetlab.cli.terminal import INTERRUPTED, RUNS_FAILED, out_option, path_option, progress_bar
 from forgetlab_engine.errors import ForgetlabError
 
 if TYPE_CHECKING:
@@ -25,22 +18,7 @@ if TYPE_CHECKING:
 @click.command("run")
 @click.argument("target")
 @out_option(help="The folder for tables, figures and the saved result.")
-@click.option("--runs", type=int, metavar="N", help="Runs of each condition.")
-@SEED_OPTION
-@click.option(
-    "--set",
-    "assignments",
-    multiple=True,
-    metavar="KEY=VALUE",
-    help="Change a setting, as in model.hidden_units=16. May be repeated.",
-)
-@click.option(
-    "--only", multiple=True, metavar="CONDITION", help="Run just this condition. May be repeated."
-)
-@WORKERS_OPTION
-@click.option(
-    "--scheduler", metavar="ADDRESS", help="Do the runs on the Dask cluster at this address."
-)
+@study_options
 @click.option(
     "--only-learned", is_flag=True, help="Leave runs that never learned a list out of the means."
 )

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from forgetlab_engine.study import StudyProgress
+    from forgetlab_engine.study.progress import Progress
 
 INTERRUPTED = 130
 _SECONDS_TO_FIRST_LINE = 5
@@ -42,7 +42,7 @@ def exit_on_second_ctrl_c() -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[tuple[Callable[["StudyProgress"], None], Callable[[], bool]]]:
+def progress_bar() -> Iterator[tuple[Callable[["Progress"], None], Callable[[], bool]]]:
     """Yields a function that shows progress, and one that tells whether Ctrl+C was pressed."""
     from tqdm import tqdm
 
@@ -54,7 +54,7 @@ def progress_bar() -> Iterator[tuple[Callable[["StudyProgress"], None], Callable
             total=1, bar_format="|{bar:20}| {desc}", miniters=0, leave=False, disable=None
         ) as bar:
 
-            def show(progress: "StudyProgress") -> None:
+            def show(progress: "Progress") -> None:
                 bar.set_description_str(progress.describe(), refresh=False)
                 bar.update(progress.share - bar.n)
 
@@ -63,11 +63,11 @@ def progress_bar() -> Iterator[tuple[Callable[["StudyProgress"], None], Callable
         signal.signal(signal.SIGINT, usual)
 
 
-def _line_printer() -> Callable[["StudyProgress"], None]:
+def _line_printer() -> Callable[["Progress"], None]:
     """For a log. It stays quiet unless the end has looked far off for some seconds."""
     due = time.monotonic() + _SECONDS_TO_FIRST_LINE
 
-    def show(progress: "StudyProgress") -> None:
+    def show(progress: "Progress") -> None:
         nonlocal due
         now = time.monotonic()
         if (progress.seconds_left or 0) <= _SECONDS_TO_FIRST_LINE:

@@ -6,6 +6,7 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog
 
 from forgetlab.window.shell.bars import build_menus, build_toolbar
+from forgetlab.window.shell.comparing_data import DataTools
 from forgetlab.window.shell.coursework import Coursework
 from forgetlab.window.shell.director import Director
 from forgetlab.window.shell.parts import Parts
@@ -24,7 +25,8 @@ class MainWindow(Parts):
         super().__init__(saved.experiment)
         self.screens = Screens(self)
         self.coursework = Coursework(self, self.screens.show_lesson)
-        build_menus(self, self.screens, self.coursework)
+        self.data_tools = DataTools(self)
+        build_menus(self, self.screens, self.coursework, self.data_tools)
         build_toolbar(self, self.screens)
         SpaceBar(self)
         self._connect_parts()

@@ -2,15 +2,12 @@
 
 import io
 import math
-import textwrap
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
-from unicodedata import east_asian_width
 
 import matplotlib.axis
 import matplotlib.style
@@ -20,13 +17,13 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
-from forgetlab_engine.charts.chart import Axis, Chart, Image, Panel, Span
+from forgetlab_engine.charts.chart import Axis, Chart, Image, Panel, grid_columns
 from forgetlab_engine.charts.fallback_fonts import font_settings
 from forgetlab_engine.charts.figure_layers import colormap, draw_layer, legend_keys
+from forgetlab_engine.charts.figure_text import LAYOUT_DPI, fit_cell_texts, fit_text, thin, wrap
 from forgetlab_engine.charts.palette import LIGHT
 from forgetlab_engine.disk import replacing
 from forgetlab_engine.errors import ForgetlabError
@@ -34,7 +31,7 @@ from forgetlab_engine.settings import Settings, setting
 
 FORMATS = ("png", "svg", "pdf")
 _CM_PER_INCH = 2.54
-_LAYOUT_DPI = 144
+_CM_PER_POINT_OF_FONT = 0.5
 _MOST_PIXELS = 150_000_000
 _TOO_SMALL = "The figure is too small for its text. Make it larger, or the font smaller."
 # Enlarged to a slide's 34 cm, the text is 18 points and the lines grow with it.
@@ -113,6 +110,18 @@ def figure_png(chart: Chart, style: FigureStyle = DEFAULT_STYLE) -> bytes:
     return picture.getvalue()
 
 
+def editable_figure(chart: Chart, style: FigureStyle = DEFAULT_STYLE) -> Figure:
+    with _laid_out(chart, style.in_effect()) as figure:
+        return figure
+
+
+class _InlineFigure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows it so even if pyplot was never imported."""
+        self.savefig(picture := io.BytesIO(), format="png")
+        return picture.getvalue()
+
+
 @contextmanager
 def _laid_out(chart: Chart, style: FigureStyle) -> Iterator[Figure]:
     with (
@@ -163,9 +172,14 @@ def _look(style: FigureStyle) -> dict[str, object]:
 
 def _figure(chart: Chart, style: FigureStyle) -> Figure:
     width = style.width / _CM_PER_INCH
-    figure = Figure((width, 1), dpi=_LAYOUT_DPI)
+    figure = _InlineFigure((width, 1), dpi=LAYOUT_DPI)
     FigureCanvasAgg(figure)
     columns = max(1, min(chart.columns, len(chart.panels)))
+    if not (chart.row_heights or chart.cards) and all(one.y.label for one in chart.panels):
+        # A plot with labelled axes cannot be read below a certain width, so its row wraps.
+        has_bar = bool(chart.color_bars())
+        fitting = int((style.width / style.font_size - 0.2 * has_bar) / _CM_PER_POINT_OF_FONT)
+        columns = grid_columns(columns, max(1, fitting))
     rows = math.ceil(len(chart.panels) / columns)
     ratios = chart.row_heights if len(chart.row_heights) == rows else (1.0,) * rows
     head, foot = _add_surround(figure, chart, style)
@@ -189,18 +203,20 @@ def _figure(chart: Chart, style: FigureStyle) -> Figure:
     layout = ConstrainedLayoutEngine(rect=rect, wspace=0.05)
     # How text must wrap depends on the panels' sizes, which depend in turn on the text.
     layout.execute(figure)
-    heights = [_fit_text(axes, panel) for axes, panel in drawn]
+    heights = [fit_text(axes, panel) for axes, panel in drawn]
     for number, (axes, panel) in enumerate(drawn):
         # The titles of a row stand level, above the tallest of its spans' titles.
         above = max(heights[number - number % columns :][:columns])
-        _wrap(axes.set_title(panel.title, loc="left", y=1, pad=4 + above), axes.bbox.width)
+        wrap(axes.set_title(panel.title, loc="left", y=1, pad=4 + above), axes.bbox.width)
     for bar in bars:
-        _wrap(bar.yaxis.label, bar.bbox.height)
+        wrap(bar.yaxis.label, bar.bbox.height)
     layout.execute(figure)
     for axes, panel in drawn:
         for side, axis in (axes.xaxis, panel.x), (axes.yaxis, panel.y):
             if axis.ticks and not any(label.get_rotation() % 90 for label in side.get_ticklabels()):
-                _thin(side)
+                thin(side)
+        if any(isinstance(layer, Image) for layer in panel.layers) and panel.x.ticks:
+            fit_cell_texts(axes)
     return figure
 
 
@@ -213,11 +229,11 @@ def _add_surround(figure: Figure, chart: Chart, style: FigureStyle) -> tuple[flo
             0.5, 1, chart.full_title, ha="center", va="top", size="large", weight="bold"
         )
         title.set_transform(figure.transFigure + ScaledTranslation(0, -gap, inches))
-        _wrap(title, room)
+        wrap(title, room)
         head = title.get_window_extent().height / figure.dpi + 2 * gap
     if chart.caption and (style.show_caption or not chart.panels):
         caption = figure.text(gap, gap, chart.caption, va="bottom", size="small", transform=inches)
-        _wrap(caption, room)
+        wrap(caption, room)
         foot = caption.get_window_extent().height / figure.dpi + 2 * gap
     if entries := chart.legend():
         for rows in range(1, len(entries) + 1):
@@ -284,87 +300,3 @@ def _add_color_bar(figure: Figure, image: Image, drawn: list[tuple[Axes, Panel]]
     bar = figure.colorbar(scale, ax=beside, label=image.label, pad=0.02, aspect=28, shrink=shrink)
     bar.ax.spines["outline"].set_visible(False)
     return bar.ax
-
-
-def _fit_text(axes: Axes, panel: Panel) -> float:
-    """Returns the points that the spans' titles take above the panel."""
-    box, above = axes.bbox, 0.0
-    for span in (layer for layer in panel.layers if isinstance(layer, Span) and layer.title):
-        ends = axes.transData.transform([(span.start, 0), (span.stop, 0)])[:, 0]
-        left, right = sorted(ends.clip(box.x0, box.x1))
-        if right > left:
-            title = axes.annotate(
-                span.title,
-                (((left + right) / 2 - box.x0) / box.width, 1),
-                (0, 2),
-                "axes fraction",
-                "offset points",
-                ha="center",
-                va="bottom",
-                size="small",
-            )
-            if not _wrap(title, 0.95 * (right - left)):
-                shrink = 0.95 * (right - left) / title.get_window_extent().width
-                title.set_fontsize(float(title.get_fontsize()) * max(shrink, 0.7))
-                title.set_visible(shrink >= 0.6)
-            above = max(above, title.get_window_extent().height * 72 / axes.figure.dpi + 2)
-    _wrap(axes.xaxis.label, box.width)
-    _wrap(axes.yaxis.label, 1.1 * box.height)
-    if panel.x.ticks:
-        _fit_x_ticks(axes)
-    return above
-
-
-def _fit_x_ticks(axes: Axes) -> None:
-    """Names wrap, or else lean. Of crowded numbers, some go unlabelled."""
-    labels = axes.get_xticklabels()
-    names = [label.get_text() for label in labels]
-    if _crowded(labels) and any(sum(map(str.isalpha, name)) > 1 for name in names):
-        for label in labels:
-            label.set_text(label.get_text().replace(", ", ",\n"))
-            _wrap(label, 0.9 * axes.bbox.width / len(labels))
-        axes.set_xticks(axes.get_xticks(), [label.get_text() for label in labels])
-        if _crowded(axes.get_xticklabels()):
-            axes.set_xticks(
-                axes.get_xticks(), names, rotation=40, ha="right", rotation_mode="anchor"
-            )
-            if (
-                axes.bbox.width / len(labels)
-                > 1.5 * axes.figure.dpi * float(labels[0].get_fontsize()) / 72
-            ):
-                return
-            axes.set_xticks(axes.get_xticks(), names, rotation=90, va="center")
-
-
-def _crowded(labels: list[Text]) -> bool:
-    return any(_touch(one, other) for one, other in pairwise(labels))
-
-
-def _touch(one: Text, other: Text) -> bool:
-    # Level labels any closer than a space and a half read as one.
-    gap = 3 if one.get_rotation() else float(one.get_fontsize()) * _LAYOUT_DPI / 72 / 2
-    return one.get_window_extent().padded(gap, 0).overlaps(other.get_window_extent())
-
-
-def _thin(side: matplotlib.axis.Axis) -> None:
-    last = None
-    for label in (label for label in side.get_ticklabels() if label.get_text()):
-        if last and _touch(last, label):
-            label.set_visible(False)
-        else:
-            last = label
-
-
-def _wrap(text: Text, pixels: float) -> bool:
-    """Break `text` between words until it is this long. Returns whether it then fits."""
-    # Blank text is left as it is: a space holds room for a title that is still to come.
-    lines = text.get_text().splitlines() if text.get_text().strip() else []
-    # Chinese and Japanese have no spaces, and break between any two letters.
-    anywhere = any(east_asian_width(letter) == "W" for letter in text.get_text())
-    for letters in range(max(map(len, lines), default=0), 0, -1):
-        parts = [textwrap.fill(line, letters, break_long_words=anywhere) for line in lines]
-        text.set_text("\n".join(parts))
-        box = text.get_window_extent()
-        if (box.height if text.get_rotation() == 90 else box.width) <= pixels:
-            return True
-    return not lines

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
@@ -17,7 +18,7 @@ from forgetlab_engine.experiment.defaults import (
     shared_table,
     spelt_out,
 )
-from forgetlab_engine.experiment.figure_choice import FigureChoice
+from forgetlab_engine.experiment.figure_choice import FigureChoice, named_once, steps_needed
 from forgetlab_engine.experiment.own_patterns import implying_own
 from forgetlab_engine.experiment.published import paper_names
 from forgetlab_engine.experiment.sweeps import (
@@ -99,6 +100,7 @@ class Experiment(Settings):
     watch: WatchChoice = Field(default_factory=WatchChoice)
     figures: tuple[FigureChoice, ...] = ()
     interventions: tuple[Intervention, ...] = ()
+    fit: dict[str, Any] = Field(default_factory=dict)
 
     _variants: tuple[Variant, ...] = PrivateAttr()
 
@@ -155,9 +157,12 @@ class Experiment(Settings):
     def _figures(cls, tables: Any) -> Any:
         listed = tables if isinstance(tables, list | tuple) else [tables]
         figures = [FigureChoice.parse(table, "figures") for table in listed]
-        if len({figure.name for figure in figures}) < len(figures):
-            raise SettingError("figures.name", "is the same for two figures. Rename one.")
-        return figures
+        return named_once(figures)
+
+    @field_validator("fit")
+    @classmethod
+    def _dotted_ranges(cls, ranges: dict[str, Any]) -> dict[str, Any]:
+        return dict(plain(flatten(ranges)))
 
     @field_validator("conditions")
     @classmethod
@@ -207,7 +212,8 @@ class Experiment(Settings):
     def base(self) -> Setup:
         """The settings before any condition's overrides."""
         parts = [getattr(self, section) for section in SECTIONS]
-        return Setup(*parts, interventions=self.interventions, curve_points=self.curve_points)  # type: ignore[misc]
+        recorded = steps_needed(self.figures, is_old=self.format < FORMAT)
+        return Setup(*parts, self.interventions, self.curve_points, recorded)  # type: ignore[call-arg]
 
     @property
     def varied_keys(self) -> list[str]:
@@ -315,7 +321,9 @@ class Experiment(Settings):
         table |= self.model_dump(mode="json", include={"scoring"})
         varied = {"conditions": self.conditions, "sweep": self.sweep}
         table |= plain(with_each_files(varied, by_digest))
-        table |= self.model_dump(mode="json", include={"watch", "figures"}, exclude_defaults=True)
+        table |= self.model_dump(
+            mode="json", include={"watch", "figures", "fit"}, exclude_defaults=True
+        )
         table |= self.model_dump(mode="json", include={"interventions"}, exclude_none=True)
         table["interventions"] = [
             {key: value for key, value in act.items() if value not in ({}, [])}
@@ -350,7 +358,8 @@ class Experiment(Settings):
         """So that later edits of an old record get today's defaults and checks."""
         base, format, setups = self.base, self.format, [one.setup for one in self.variants]
         with suppress(SettingError):
-            self._expand(spelt_out(base), FORMAT)
+            recorded = steps_needed(self.figures, is_old=False)
+            self._expand(replace(spelt_out(base), recorded=recorded), FORMAT)
             if [one.setup for one in self.variants] == setups:
                 return
         self._expand(base, format)

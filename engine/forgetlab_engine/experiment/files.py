@@ -17,7 +17,11 @@ from forgetlab_engine.experiment.pattern_files import file_entries, place_patter
 from forgetlab_engine.experiment.reference_points import points_files, read_points
 from forgetlab_engine.experiment.repairs import NO_REPAIRS, Repairs
 from forgetlab_engine.experiment.rewriting import rewritten
-from forgetlab_engine.experiment.saved_patterns import saved_table, with_tables_read
+from forgetlab_engine.experiment.saved_patterns import (
+    only_names_files,
+    saved_table,
+    with_tables_read,
+)
 from forgetlab_engine.experiment.variants import is_path_key
 from forgetlab_engine.experiment.varied_patterns import with_each_files
 from forgetlab_engine.settings import plain_key
@@ -106,7 +110,9 @@ def save_experiment(experiment: Experiment, path: Path, *, standalone: bool = Fa
         raise ForgetlabError(f"{problem} Choose a name that ends in .toml.")
     old = _text_in(path)
     with replacing(path) as file:
-        table = saved_table(experiment, path, standalone=standalone)
+        table = saved_table(
+            experiment, path, standalone=standalone, copies=not only_names_files(table_in(path))
+        )
         text = rewritten(plain_text(old), table) if old else tomlkit.dumps(table)
         file.write((text.replace("\n", "\r\n") if "\r\n" in old else text).encode())
 

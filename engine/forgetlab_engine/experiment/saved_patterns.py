@@ -21,14 +21,16 @@ from forgetlab_engine.experiment.varied_patterns import Stimuli, with_each_files
 _MOST_LETTERS_HELD = 200_000
 
 
-def saved_table(experiment: Experiment, beside: Path, *, standalone: bool) -> dict[str, Any]:
-    """The table that the experiment file `beside` holds."""
+def saved_table(
+    experiment: Experiment, beside: Path, *, standalone: bool, copies: bool
+) -> dict[str, Any]:
+    """The table that the experiment file `beside` holds. `copies` is for sets that have files."""
     # A letter takes up to 4 bytes, and the settings need room too.
     room = min(_MOST_LETTERS_HELD, limits.MAX_EXPERIMENT_FILE_BYTES // 5 // len(experiment.sources))
 
     def saved(source: OwnPatterns, *, name_files: bool) -> tuple[dict[str, Any], str]:
-        text = "" if standalone else _small_table(source, room)
         name_files = name_files and not standalone and source.is_in_its_files()
+        text = "" if standalone or (name_files and not copies) else _small_table(source, room)
         if text and not name_files:
             return {"kind": source.kind, "files": [{}]}, text
         return source.saved_table(beside, name_files=name_files), text
@@ -54,7 +56,7 @@ def saved_table(experiment: Experiment, beside: Path, *, standalone: bool) -> di
     if named and isinstance(base, OwnPatterns):
         shared["files"] = entries(Stimuli(base, base.origin))
         shared = {key: shared[key] for key in shared if key not in _columns(shared)}
-    elif text:
+    elif text and isinstance(base, OwnPatterns):
         first, *others = shared["files"]
         shared["files"] = _holding([first or {"label": base.origin}, *others], text)
     table = with_each_files(experiment.as_table(), lambda entry: named[entry[0]["label"]])
@@ -65,12 +67,22 @@ def saved_table(experiment: Experiment, beside: Path, *, standalone: bool) -> di
     return table | {"patterns": shared}
 
 
+def only_names_files(table: dict[str, Any]) -> bool:
+    """Whether an experiment file was typed with paths alone, and should stay so."""
+    every = _sets_in(table)
+    return bool(every) and not any(map(_held_in, every))
+
+
+def _sets_in(table: dict[str, Any]) -> list[Any]:
+    base, every = table.get("patterns"), list[Any]()
+    with_each_files(table, every.append)
+    return every + ([base["files"]] if isinstance(base, dict) and "files" in base else [])
+
+
 def with_tables_read(table: dict[str, Any]) -> dict[str, Any]:
     """An experiment file's table, with patterns in place of the tables that are needed."""
-    base, every = table.get("patterns"), list[Any]()
+    base, every = table.get("patterns"), _sets_in(table)
     base = base if isinstance(base, dict) else {}
-    with_each_files(table, every.append)
-    every += [base["files"]] if "files" in base else []
     # All or none, as the sets can share options that only files take.
     is_parted = all(map(_held_in, every)) and not all(
         Path(entry["path"]).exists() for files in every for entry in files if "path" in entry

@@ -34,7 +34,7 @@ class Cue(Settings):
     set: tuple[str, ...] = ()
     views: tuple[str, ...] = ()
     to: str = ""
-    step: int | None = Field(None, ge=0)
+    step: int | None = Field(default=None, ge=0)
     select: str = ""
     play: Literal["", "phase", "run", "study"] = ""
     point: str = ""
@@ -126,9 +126,11 @@ class Stage(NamedTuple):
 
 def cue_for(experiment: Experiment, saved: Path | None = None) -> Cue | None:
     """A link that loads it from a preset or the file that it was saved in, if one can."""
-    starts = [one.key for one in preset_summaries() if one.name == experiment.name]
+    starts: list[str | Path] = [
+        one.key for one in preset_summaries() if one.name == experiment.name
+    ]
     wanted = experiment.as_table()
-    for start in [*starts, *([saved] if saved else [])]:
+    for start in starts + ([saved] if saved else []):
         base = load_experiment(start)
         has, needs = _by_key(base.as_table()), _by_key(wanted)
         changes = {key: value for key, value in needs.items() if has.get(key) != value}

@@ -108,7 +108,7 @@ def curves_chart(
     x = Axis(time_label(units), (0, len(stretches)), ticks)
     x = x if marked else Axis("Phases", x.limits)
     reach = [np.array([0, kind == "accuracy"], float), *(np.fmax(c.mean, c.high) for c in curves)]
-    reach.append(np.array([point.y for point in points]))
+    reach.append(np.array([point.y + point.error for point in points]))
     y = value_axis(CURVE_LABELS[kind], reach, kind == "accuracy")
 
     panels: list[Panel] = []
@@ -160,6 +160,7 @@ def _placed(
         point.model_copy(update={"phase": point.phase or last})
         for point in points
         if point.phase in ("", *stretches)
+        and not point.measure
         and (not only_tracks or point.track in ("", *only_tracks))
     ]
 
@@ -169,22 +170,26 @@ def _reference_layers(
 ) -> list[Layer]:
     """One panel's points. Where it holds several tracks, points take their own track's colour."""
     labels = list(dict.fromkeys(point.label for point in points))
-    series: dict[tuple[str, str], list[tuple[float, float]]] = {}
+    series: dict[tuple[str, str], list[tuple[float, float, float]]] = {}
     for point in points:
         place = float(stretches[point.phase].place([point.x])[0])
-        series.setdefault((point.label, point.track), []).append((place, point.y))
+        series.setdefault((point.label, point.track), []).append(
+            (place, point.y, point.error or np.nan)
+        )
     shown = {track.name: track for track in tracks}
     layers: list[Layer] = []
     for (label, name), pairs in series.items():
         if name and name not in shown:
             continue
-        (x, y), color = np.array(sorted(pairs)).T, "published"
+        (x, y, error), color = np.array(sorted(pairs)).T, "published"
         marker, legend = _MARKERS[labels.index(label) % len(_MARKERS)], label
         if name and len(shown) > 1:
             color, legend = shown[name].role, f"{label}: {shown[name].label}"
         layers += [
             Line(x, y, color, style="dashed", width=0.7),
-            Points(x, y, color, legend, marker, size=1.1, hollow=True),
+            Points(
+                x, y, color, legend, marker, size=1.1, hollow=True, low=y - error, high=y + error
+            ),
         ]
     return layers
 
@@ -225,6 +230,10 @@ def _curves(
     return curves
 
 
+def _bar(point: ReferencePoint) -> tuple[float | None, ...]:
+    return (point.y - point.error, point.y + point.error) if point.error else (None, None)
+
+
 def _table(curves: Sequence[_Curve], kind: str, points: Sequence[ReferencePoint]) -> Table:
     keys = list(dict.fromkeys(key for curve in curves for key in curve.entry.variant.swept))
     several = any(curve.entry.study_label for curve in curves)
@@ -245,7 +254,14 @@ def _table(curves: Sequence[_Curve], kind: str, points: Sequence[ReferencePoint]
             *[None] * several,
             point.label,
             *[None] * len(keys),
-            *(point.phase, point.x, f"{point.track or 'reference'}_{kind}", point.y, *[None] * 3),
+            *(
+                point.phase,
+                point.x,
+                f"{point.track or 'reference'}_{kind}",
+                point.y,
+                *_bar(point),
+                None,
+            ),
         )
         for point in points
     ]

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from forgetlab_engine.charts.chart import Chart, Rule, Table, empty_chart
-from forgetlab_engine.experiment.figure_choice import FigureChoice
+from forgetlab_engine.charts.chart import Chart, Rule, Table, empty_chart, grid_columns
+from forgetlab_engine.experiment.figure_choice import BY_CONDITION, FigureChoice
 from forgetlab_engine.experiment.variants import describe_value, label_of
+from forgetlab_engine.patterns.source import lettered
 from forgetlab_engine.results.curve_charts import curves_chart
-from forgetlab_engine.results.estimate_charts import estimates_chart
+from forgetlab_engine.results.estimate_charts import estimates_chart, medians_table
 from forgetlab_engine.results.estimate_panels import Group
 from forgetlab_engine.results.heat_maps import spans_two_settings
 from forgetlab_engine.results.matrix_chart import matrix_chart
@@ -65,11 +66,40 @@ def draw(studies: Studies, figure: FigureChoice) -> Chart:
         )
     ]
     chart = _of_its_kind(studies, figure, entries, baselines)
+    if figure.panels and chart.panels:
+        chart = _in_panels(chart, studies, figure, entries, baselines)
     panels = list(chart.panels)
+    if figure.letters:
+        lettering = zip(lettered(len(panels)), panels, strict=True)
+        panels = [replace(one, title=f"{letter}  {one.title}".strip()) for letter, one in lettering]
     if figure.reference is not None and figure.kind not in ("matrix", "heatmap"):
         rule = Rule(figure.reference, "muted", figure.reference_label)
         panels = [replace(panel, layers=[rule, *panel.layers]) for panel in panels]
     return replace(chart, name=figure.name, title=figure.title or chart.title, panels=panels)
+
+
+def _in_panels(
+    whole: Chart,
+    studies: Studies,
+    figure: FigureChoice,
+    entries: Sequence[Entry],
+    baselines: dict[Entry, Entry],
+) -> Chart:
+    """Each part keeps the whole chart's y axis, so that the panels can be compared."""
+    parts: dict[str, list[Entry]] = {}
+    for entry in entries:
+        is_setting = figure.panels != BY_CONDITION
+        parts.setdefault(_named(entry, figure.panels) if is_setting else entry.label, []).append(
+            entry
+        )
+    drawn = {title: _of_its_kind(studies, figure, part, baselines) for title, part in parts.items()}
+    panels = [
+        replace(own, title=title, y=shared.y)
+        for number, shared in enumerate(whole.panels)
+        for title, chart in drawn.items()
+        for own in chart.panels[number : number + 1]
+    ]
+    return replace(whole, panels=panels, columns=grid_columns(max(1, len(parts)), 3))
 
 
 def _of_its_kind(
@@ -104,6 +134,8 @@ def _of_its_kind(
 
     def table() -> Table:
         names = [measure.name for measure in measures]
+        if figure.statistic == "median":
+            return medians_table(entries, names, baselines)
         if baselines:
             return differences_table(labelled(studies)[0].study, figure.minus or None, names)
         return stacked(studies, lambda study: summary_table(study, names))
@@ -134,16 +166,19 @@ def _groups(figure: FigureChoice, entries: Sequence[Entry]) -> list[Group]:
         if sum(map(len, places)) == len(entries):
             break
     return [
-        Group(label or "Our mean and 95% interval", f"condition{number}", members)
+        Group(label or f"Our {figure.statistic} and 95% interval", f"condition{number}", members)
         for number, (label, members) in enumerate(grouped.items())
     ]
 
 
 def _group_label(figure: FigureChoice, entry: Entry, by_condition: bool) -> str:
-    setup, parts = entry.variant.setup, [entry.label] * by_condition
-    for key in dict.fromkeys([figure.lines, *entry.swept]):
-        if key.endswith(".kind") and key != figure.across:
-            parts.append(getattr(setup, key.partition(".")[0]).label)
-        elif key and key != figure.across:
-            parts.append(f"{label_of(setup, key)}: {describe_value(entry.value(key))}")
-    return ", ".join(parts)
+    keys = dict.fromkeys([figure.lines, *entry.swept])
+    named = [_named(entry, key) for key in keys if key not in ("", figure.across, figure.panels)]
+    return ", ".join([entry.label] * by_condition + named)
+
+
+def _named(entry: Entry, key: str) -> str:
+    setup = entry.variant.setup
+    if key.endswith(".kind"):
+        return str(getattr(setup, key.partition(".")[0]).label)
+    return f"{label_of(setup, key)}: {describe_value(entry.value(key))}"

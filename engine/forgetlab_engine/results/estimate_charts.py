@@ -10,6 +10,7 @@ from forgetlab_engine.charts.axes import value_axis
 from forgetlab_engine.charts.chart import (
     Band,
     Chart,
+    Layer,
     Line,
     Marker,
     Panel,
@@ -23,6 +24,7 @@ from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.results.count_notes import with_notes
 from forgetlab_engine.results.estimate_panels import (
+    MEAN_KEY,
     Group,
     Plot,
     Series,
@@ -35,13 +37,14 @@ from forgetlab_engine.results.estimate_panels import (
 from forgetlab_engine.results.heat_maps import heat_maps
 from forgetlab_engine.study.cells import Cell, cell_of, describe_shortfalls, difference_cell
 from forgetlab_engine.study.entries import Entry, describe_runs
+from forgetlab_engine.study.statistics import median_estimate
 
-_WITH_RUNS = "Large points are means, with 95% intervals, and small ones single runs"
+_WITH_RUNS = "Large points are {}s, with 95% intervals, and small ones single runs"
 _HOW_TO_READ = {
     "spread": "Each thin line joins the means of one series, and the thick line is their mean.",
     "profile": "Points are means, with 95% intervals.",
     "relation": "Each point is a mean, with the 95% interval of the measure on the y axis.",
-    "heatmap": "Each cell is a mean.",
+    "heatmap": "Each cell is a {}.",
 }
 _MARKERS: tuple[Marker, ...] = ("circle", "square", "triangle", "diamond")
 
@@ -56,8 +59,7 @@ def estimates_chart(
     """With `baselines` for the entries, it shows paired differences."""
 
     def cell(entry: Entry, measure: Measure) -> Cell:
-        base = baselines.get(entry)
-        found = difference_cell(entry, base, measure.name) if base else cell_of(entry, measure.name)
+        found = _cell(entry, baselines.get(entry), measure.name, figure.statistic)
         return found if figure.published else found._replace(published=math.nan)
 
     series = {
@@ -72,7 +74,7 @@ def estimates_chart(
     ):
         return empty_chart("", measures[0].label, "No finished run has a value for this measure.")
     if figure.kind == "heatmap":
-        panels = heat_maps(cells, measures[0], figure.y_label or measures[0].label)
+        panels = heat_maps(cells, measures[0], figure)
     else:
         panels = _panels(figure, _plots(figure, measures, series), signed=bool(baselines))
     most = points_each(len(cells))
@@ -84,16 +86,46 @@ def estimates_chart(
             for measure in (measures[:1] if figure.kind == "profile" else measures)
         ),
         *["Each run is compared with the baseline's run of the same number."] * bool(baselines),
-        _HOW_TO_READ.get(figure.kind, f"{_WITH_RUNS}{thinned}."),
-        *["A level line and its band are the mean and interval of a condition that was not swept."]
+        _HOW_TO_READ.get(figure.kind, f"{_WITH_RUNS}{thinned}.").format(figure.statistic),
+        *["A level line and its band stand for a condition that was not swept."]
         * (figure.kind == "lines" and any(cell.entry.is_flat(figure.across) for cell in cells)),
-        f"Each mean is of {runs}.",
+        f"Each {figure.statistic} is of {runs}.",
         *describe_shortfalls(cells),
     ]
+    if figure.statistic == "median":
+        panels = [replace(one, layers=[*map(_as_median, one.layers)]) for one in panels]
     columns = grid_columns(len(panels), 3)
     return Chart(
         "", measures[0].label, " ".join(caption), panels, table, columns, basis=f"{runs} each"
     )
+
+
+def _cell(entry: Entry, baseline: Entry | None, name: str, statistic: str) -> Cell:
+    cell = difference_cell(entry, baseline, name) if baseline else cell_of(entry, name)
+    if statistic == "mean":
+        return cell
+    return cell._replace(estimate=median_estimate(cell.values), median=math.nan)
+
+
+def _as_median(layer: Layer) -> Layer:
+    return replace(MEAN_KEY, label="Median and 95% interval") if layer is MEAN_KEY else layer
+
+
+def medians_table(
+    entries: Sequence[Entry], names: Sequence[str], baselines: dict[Entry, Entry]
+) -> Table:
+    keys = list(dict.fromkeys(key for entry in entries for key in entry.swept))
+    rows = [
+        (
+            one.variant.condition,
+            *map(one.swept.get, keys),
+            name,
+            *_cell(one, baselines.get(one), name, "median").estimate,
+        )
+        for name in names
+        for one in entries
+    ]
+    return Table(("condition", *keys, "measure", "median", "ci_low", "ci_high", "n"), rows)
 
 
 def _plots(
@@ -149,14 +181,14 @@ def _panels(
         reach = [[values for heights in reach for values in heights]] * len(plots)
     panels = []
     for (measure, (x, layers, _)), drawn in zip(plots, reach, strict=True):
-        label = figure.y_label or ("Mean" if plots[1:] else measure.label)
+        label = figure.y_label or measure.label
         y = value_axis(label, drawn, measure.is_percentage)
         if not signed and measure.cap is not None and measure.cap <= y.limits[1]:
             layers = [
                 Rule(measure.cap, "muted", f"Cap ({measure.cap:,g})", style="dotted"),
                 *layers,
             ]
-        title = measure.label if plots[1:] else ""
+        title = measure.label if plots[1:] and figure.y_label else ""
         panels.append(Panel(title, replace(x, label=figure.x_label or x.label), y, layers))
     return with_notes(panels, [plot.notes for _, plot in plots])
 

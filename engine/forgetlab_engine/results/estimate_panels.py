@@ -19,8 +19,9 @@ from forgetlab_engine.study.entries import Entry
 _MOST_POINTS = 3000
 _MOST_POINTS_EACH = 200
 _GOLDEN = (math.sqrt(5) - 1) / 2
+MEAN_KEY = Points(np.empty(0), np.empty(0), "muted", "Mean and 95% interval", size=1.3)
 _POINT_KEY = (
-    Points(np.empty(0), np.empty(0), "muted", "Mean and 95% interval", size=1.3),
+    MEAN_KEY,
     Points(np.empty(0), np.empty(0), "muted", "One run", size=0.55, opacity=0.4),
 )
 

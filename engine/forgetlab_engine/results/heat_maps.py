@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from forgetlab_engine.charts.chart import Axis, Image, Layer, Panel, Points, Text, grid_columns
+from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.experiment.variants import describe_value, label_of
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.results.estimate_panels import in_order
@@ -24,15 +25,16 @@ def spans_two_settings(entries: Sequence[Entry]) -> bool:
     return len(keys) == 2 and any(len(entry.swept) == 2 for entry in entries)
 
 
-def heat_maps(cells: Sequence[Cell], measure: Measure, label: str) -> list[Panel]:
+def heat_maps(cells: Sequence[Cell], measure: Measure, figure: FigureChoice) -> list[Panel]:
     """A condition is level along a setting that it does not sweep."""
     widest = max((cell.entry for cell in cells), key=lambda entry: len(entry.swept))
-    keys, signed = list(widest.swept), cells[0].baseline is not None
+    keys = sorted(widest.swept, key=lambda key: key != figure.across)
+    label, signed = figure.y_label or measure.label, cells[0].baseline is not None
     points = [cell.entry.swept for cell in cells]
     across, up = (in_order(point[key] for point in points if key in point) for key in keys)
     x, y = (
         Axis(
-            label_of(widest.variant.setup, key),
+            (key == keys[0] and figure.x_label) or label_of(widest.variant.setup, key),
             (-0.5, len(values) - 0.5),
             tuple((float(place), describe_value(value)) for place, value in enumerate(values)),
         )

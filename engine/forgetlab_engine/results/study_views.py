@@ -1,12 +1,14 @@
 """What can be shown of studies. It is built off the window's thread, and has no Qt in it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from forgetlab_engine.charts.chart import Chart, empty_chart
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.measures.scoring import CURVE_LABELS
 from forgetlab_engine.results.curve_charts import curves_chart
+from forgetlab_engine.results.declared_charts import declared_chart
 from forgetlab_engine.results.study_charts import (
     difference_chart,
     measure_chart,
@@ -27,7 +29,7 @@ VIEWS = {
     TABLE: "Summary table",
 }
 OVERLAID = (MEASURE, SCATTER, *CURVE_LABELS, TABLE)
-_FIGURE = "figure:"
+FIGURE = "figure:"
 _MOST_ROWS = 5000
 
 
@@ -60,7 +62,11 @@ class Shown(NamedTuple):
 
 def build(study: Study, studies: Sequence[LabelledStudy], wanted: ViewChoice) -> Shown:
     """`study` is the chosen one among `studies`, which are overlaid where the view allows."""
-    figures = {_FIGURE + chart.name: chart for chart in standard_charts(study, curves=False)}
+    figures = {FIGURE + chart.name: chart for chart in standard_charts(study, curves=False)}
+    for one in study.experiment.figures:
+        # One that is being edited stays in view, though it cannot be drawn as it stands.
+        if wanted.view == FIGURE + one.name and wanted.view not in figures:
+            figures[wanted.view] = replace(declared_chart(study, one), title=one.title or one.name)
     views = {key: one.title for key, one in figures.items()} | VIEWS
     leading, offered = leading_measures(study), list(views)
     measures = {one.name: one for one in leading}

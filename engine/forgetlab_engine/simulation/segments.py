@@ -1,6 +1,7 @@
 """A run's phases, cut wherever the user stepped in, and the moments within them."""
 
 import sys
+from dataclasses import replace
 from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
@@ -94,3 +95,14 @@ def _spaced(most: int, points: int, evenly: bool, tests: tuple[int, ...]) -> tup
     steps = np.linspace(0, most, points) if evenly else np.geomspace(1, most + 1, points) - 1
     spaced = np.maximum(steps.round(), np.arange(points)).astype(int).tolist()
     return tuple(sorted({*spaced, *tests}))
+
+
+def recording(phases: tuple[Phase, ...], steps: tuple[tuple[str, int], ...]) -> tuple[Phase, ...]:
+    """With tests at these steps, where a phase can get so far."""
+
+    def tested(phase: Phase) -> Phase:
+        names = phase.name, "" if phase is phases[-1] else phase.name
+        more = [step for name, step in steps if name in names and step <= phase.most_steps]
+        return replace(phase, tests=(*phase.tests, *more)) if more else phase
+
+    return tuple(map(tested, phases)) if steps else phases

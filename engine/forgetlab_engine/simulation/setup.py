@@ -30,6 +30,8 @@ class Setup:
     scoring: Scoring
     interventions: tuple[Intervention, ...] = ()
     curve_points: int = 16
+    recorded: tuple[tuple[str, int], ...] = ()
+    """Further steps at which curves are recorded, by phase. No name means the last phase."""
 
     @property
     def sample(self) -> PatternSet:

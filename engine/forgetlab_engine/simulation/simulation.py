@@ -16,12 +16,14 @@ from forgetlab_engine.protocols.protocol import Outcome, Track
 from forgetlab_engine.randomness import Purpose, Streams, Substreams
 from forgetlab_engine.rehearsal import Bout, Learner, Memory
 from forgetlab_engine.simulation.interventions import measure_by_hand, with_drawn_items
+from forgetlab_engine.simulation.own_measures import own_readings, registered
 from forgetlab_engine.simulation.segments import (
     END,
     NEVER,
     Moment,
     Segment,
     curve_steps,
+    recording,
     schedule,
     tasks,
 )
@@ -48,6 +50,7 @@ class Simulation:
         should_stop: Callable[[], bool] = lambda: False,
         given: PatternSet | None = None,
     ) -> None:
+        self.own_measures = registered()
         self.setup, self.streams, self.should_stop = setup, Streams(seed, run), should_stop
         self.given = given or setup.patterns.build(self.streams)
         given = setup.protocol.presented(self.given)
@@ -59,6 +62,7 @@ class Simulation:
         if self.model.batch_size > 1:
             phases = (replace(phase, batch_size=self.model.batch_size) for phase in plan.phases)
             plan = plan._replace(phases=tuple(phases))
+        plan = plan._replace(phases=recording(plan.phases, setup.recorded))
         order = (
             plan.order if given.tested is None else plan.order[np.isin(plan.order, given.tested)]
         )
@@ -333,8 +337,10 @@ class Simulation:
         except Stopped:
             self.state.notes = notes
             raise
-        if phase is self.plan.phases[-1]:
+        if is_last := phase is self.plan.phases[-1]:
             readings = {**readings, **self.model.readings()}
+        if self.own_measures:
+            readings = {**readings, **own_readings(self.own_measures, self.learner, phase, is_last)}
         number = len(self.state.items)
         taken = [*self.state.readings, *(_in_phase(key, number) for key in readings)]
         values = [*self.state.readings.values(), *map(float, readings.values())]

@@ -29,6 +29,7 @@ _COLUMNS = {
     "curves": {"condition", "run", "phase", "step", "measure", "value"},
     "items": {"condition", "run", "phase", "item", "set", "group", "error", "correct"},
     "failures": {"condition", "run", "seed", "message"},
+    "fit": {"setting", "value", "ci_low", "ci_high", "sse_fresh"},
     "captions": {"figure", "title", "caption"},
 }
 _EXPORTED_COLUMNS = (

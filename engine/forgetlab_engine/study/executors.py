@@ -10,8 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
+
+from forgetlab_engine import plugins
 
 # Windows refuses more.
 _MOST_PROCESSES = 61 if sys.platform == "win32" else sys.maxsize
@@ -125,7 +128,10 @@ def process_pool(
     parcel = spawner.RawArray("c", len(pickled))
     parcel.raw = pickled
     return ProcessPoolExecutor(
-        min(workers, _MOST_PROCESSES), spawner, _serve_as_process, (cancelled, board, parcel)
+        min(workers, _MOST_PROCESSES),
+        spawner,
+        _serve_as_process,
+        (cancelled, board, parcel, [*plugins.LOADED]),
     )
 
 
@@ -151,7 +157,7 @@ def _serve(cancelled: Any, board: Any) -> None:
     _worker.cancelled, _worker.board = cancelled, board
 
 
-def _serve_as_process(cancelled: Any, board: Any, parcel: Any) -> None:
+def _serve_as_process(cancelled: Any, board: Any, parcel: Any, scripts: list[Path]) -> None:
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -161,4 +167,6 @@ def _serve_as_process(cancelled: Any, board: Any, parcel: Any) -> None:
     # Ctrl+C reaches every process of the terminal, and only the parent should act on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
+    for script in scripts:
+        plugins.load(script)
     _shared_in_process[:] = pickle.loads(parcel)

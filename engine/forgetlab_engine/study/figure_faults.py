@@ -18,8 +18,13 @@ def figure_faults(study: Study, figure: FigureChoice) -> list[str]:
         return faults
     tracks = dict.fromkeys(track.name for layout in layouts for track in layout.tracks)
     phases = dict.fromkeys(phase.name for layout in layouts for phase in layout.phases)
+    ends = {one.name: one.steps[-1] for layout in layouts for one in layout.phases}
+    beyond = [
+        one for one in figure.curve_points if one.x > ends.get(one.phase or [*ends][-1], one.x)
+    ]
     return [
         *faults,
+        *(f"A point at step {one.x:g} lies past the end of its phase." for one in beyond[:1]),
         *_unknown("measure", figure.measures, study.measures()),
         *_unknown("track", [*figure.tracks, *(point.track for point in figure.points)], tracks),
         *_unknown("phase", [*figure.phases, *(point.phase for point in figure.points)], phases),

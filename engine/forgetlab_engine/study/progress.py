@@ -3,12 +3,24 @@
 import math
 import time
 import weakref
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.study.executors import is_cancelled, post
 
 _SECONDS_BETWEEN_READINGS = 0.5
+
+
+class Progress(Protocol):
+    """What a bar shows of any long work."""
+
+    @property
+    def share(self) -> float: ...
+
+    @property
+    def seconds_left(self) -> float | None: ...
+
+    def describe(self) -> str: ...
 
 
 class StudyProgress(NamedTuple):

@@ -1,19 +1,21 @@
 """Spreads a study's missing runs over an Executor, in batches sized by how long runs take."""
 
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from forgetlab_engine import plugins
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.patterns import PatternSource
 from forgetlab_engine.simulation import Setup, Simulation, Stopped
+from forgetlab_engine.simulation.own_measures import MeasureError, OwnMeasure, registered
 from forgetlab_engine.simulation.setup import check_memory
 from forgetlab_engine.study.cluster import ClusterExecutor, dask_executor
 from forgetlab_engine.study.executors import LocalExecutor, SharingExecutor, core_count
@@ -36,12 +38,15 @@ class Batch(NamedTuple):
     versions: Versions
 
 
-def run_batch(setup: Setup, seed: int, runs: Sequence[int]) -> Batch:
+def run_batch(
+    setup: Setup, seed: int, runs: Sequence[int], measures: Sequence[OwnMeasure] = ()
+) -> Batch:
     """Runs on a worker. A run that fails costs the others nothing."""
     done, failures, to_retry, began = [], {}, [], time.perf_counter()
     for run in runs:
         try:
             simulation = Simulation(setup, seed, run, meter := Meter())
+            simulation.own_measures = tuple(measures)
             meter.follow(simulation)
             simulation.run_until()
             done.append(Records.of(simulation))
@@ -50,6 +55,7 @@ def run_batch(setup: Setup, seed: int, runs: Sequence[int]) -> Batch:
             break
         except ForgetlabError as error:
             failures[run] = str(error)
+            to_retry += [run] * isinstance(error, MeasureError)
         except Exception as error:
             # Only our own errors are known to follow from the setup, and so to come again.
             failures[run] = f"{type(error).__name__}: {error}"
@@ -58,8 +64,14 @@ def run_batch(setup: Setup, seed: int, runs: Sequence[int]) -> Batch:
     return Batch(Records.joined(done) if done else None, failures, to_retry, seconds, INSTALLED)
 
 
-def _run_batch_on(patterns: PatternSource, rest: Setup, seed: int, runs: Sequence[int]) -> Batch:
-    return run_batch(replace(rest, patterns=patterns), seed, runs)
+def _run_batch_on(
+    patterns: PatternSource,
+    rest: Setup,
+    measures: Sequence[OwnMeasure],
+    seed: int,
+    runs: Sequence[int],
+) -> Batch:
+    return run_batch(replace(rest, patterns=patterns), seed, runs, measures)
 
 
 def _senders(experiment: Experiment, pool: Executor) -> list[Callable[..., Future[Batch]]]:
@@ -71,13 +83,31 @@ def _senders(experiment: Experiment, pool: Executor) -> list[Callable[..., Futur
         if source.digest and source.digest not in shared and isinstance(pool, SharingExecutor):
             pool.share(shared.setdefault(source.digest, source))
         rest = replace(setup, patterns=None)  # type: ignore[arg-type]
-        senders.append(partial(submit, _run_batch_on, shared.get(source.digest, source), rest))
+        senders.append(
+            partial(submit, _run_batch_on, shared.get(source.digest, source), rest, registered())
+        )
     return [*senders]
 
 
 def warm_up() -> None:
     """Load the kernels that most runs need, or compile them if this is their first use."""
     Simulation(Experiment.parse({"protocol": {"max_epochs": 1}}).base, 0, 1).run_until()
+
+
+@contextmanager
+def workers_for(
+    experiment: Experiment, workers: int | None, scheduler: str | None
+) -> Iterator[tuple[Executor, int]]:
+    """The cluster or this machine, and how many batches it takes at once."""
+    if scheduler:
+        with dask_executor(scheduler) as cluster:
+            plugins.send_by_value()
+            yield cluster, workers or cluster.threads()
+    else:
+        largest = max(variant.setup.bytes_needed() for variant in experiment.variants)
+        workers = min(workers or core_count(), check_memory(largest))
+        with LocalExecutor(workers) as local:
+            yield local, workers
 
 
 def run_study(
@@ -104,15 +134,11 @@ def run_study(
     for variant in study.experiment.variants:
         variant.setup.check_files()
     with ExitStack() as stack:
-        if scheduler:
-            executor = stack.enter_context(dask_executor(scheduler))
-            workers = workers or executor.threads()
-        workers = workers or core_count()
         if executor is None:
-            largest = max(variant.setup.bytes_needed() for variant in study.experiment.variants)
-            workers = min(workers, check_memory(largest))
-            executor = stack.enter_context(LocalExecutor(workers))
-        work = _work(study, executor, workers, processes, on_records)
+            executor, workers = stack.enter_context(
+                workers_for(study.experiment, workers, scheduler)
+            )
+        work = _work(study, executor, workers or core_count(), processes, on_records)
         for progress in stack.enter_context(closing(work)):
             on_progress(progress)
             if should_stop():

@@ -35,6 +35,17 @@ def estimate(values: Floats, measure: Measure) -> Estimate:
     return Estimate(mean, low, high, len(present))
 
 
+def median_estimate(values: Floats) -> Estimate:
+    """The interval lies between two of the values, by the sign test. It takes six runs."""
+    ordered = np.sort(values[~np.isnan(values)])
+    if not (n := len(ordered)):
+        return Estimate(math.nan, math.nan, math.nan, 0)
+    ways = np.r_[0, np.log(np.arange(n, 0, -1) / np.arange(1, n + 1)).cumsum()]
+    rank = int((np.exp(ways - n * math.log(2)).cumsum() <= (1 - CONFIDENCE) / 2).sum())
+    low, high = ordered[[rank - 1, n - rank]].tolist() if rank else (math.nan, math.nan)
+    return Estimate(float(np.median(ordered)), low, high, n)
+
+
 def paired_difference(values: Floats, others: Floats, measure: Measure) -> Estimate:
     """The mean of `values - others`, which must be of the same runs in the same order."""
     scale: Scale = "signed" if measure.is_percentage else "unbounded"
@@ -77,7 +88,7 @@ def _wilson(share: Floats, pull: Floats | float) -> tuple[Floats, Floats]:
 
 @cache
 def t_critical(freedom: int) -> float:
-    """Student's two-sided critical value. SciPy would add 100 MB to the bundle for this alone.
+    """Student's two-sided critical value. Importing SciPy for it would slow every command.
 
     With t = sqrt(freedom) tan(angle), the density is proportional to cos(angle)^(freedom - 1).
     """

@@ -1,26 +1,22 @@
 """A study described in a paragraph, for a paper's methods section."""
 
-from collections.abc import Iterable
-from typing import Any
-
 from forgetlab_engine.experiment import Experiment, Variant
 from forgetlab_engine.experiment.variants import (
     SECTIONS,
     applies,
-    declaration_of,
     describe_value,
     label_of,
     setting_keys,
     value_of,
 )
 from forgetlab_engine.experiment.varied_patterns import FILES
-from forgetlab_engine.settings import presentation
 from forgetlab_engine.simulation import Setup
 from forgetlab_engine.study import Study
 from forgetlab_engine.study.entries import describe_runs, leading_measures
 from forgetlab_engine.study.provenance import Versions
 from forgetlab_engine.study.statistics import HOW_INTERVALS_ARE_MADE
-from forgetlab_engine.tables.summary import describe_costs, describe_counts
+from forgetlab_engine.tables.phrases import listed, phrase, references_in, value_text, wording
+from forgetlab_engine.tables.summary import describe_costs, describe_counts, describe_failures
 from forgetlab_engine.wording import counted, uncapitalised
 
 
@@ -30,22 +26,25 @@ def describe_settings(experiment: Experiment) -> list[str]:
     for section in SECTIONS:
         keys = [key for key in _keys_in_effect(setup) if key.startswith(f"{section}.")]
         if shared := [key for key in keys if key not in (*own_keys, *experiment.sweep)]:
-            sentences.append(f"{section.capitalize()}: {_settings(setup, shared)}.")
-    if len(experiment.conditions) > 1:
-        described = [
-            f"“{one.label}” ({_settings(one.setup, _own(one, own_keys)) or 'as above'})"
-            for one, *_ in experiment.by_condition().values()
-        ]
-        sentences.append(f"The conditions were {', '.join(described)}.")
+            is_named = shared[0] == keys[0]
+            head = phrase(setup, shared.pop(0)) if is_named else "as given below"
+            rest = listed(phrase(setup, key) for key in shared)
+            if is_named or rest:
+                sentences.append(
+                    f"{wording()['openings'][section]} {head}{rest and f', with {rest}'}."
+                )
+    for one, *_ in experiment.by_condition().values() if len(experiment.conditions) > 1 else ():
+        own = listed(phrase(one.setup, key) for key in _own(one, own_keys))
+        sentences.append(f"The condition “{one.label}” used {own or 'nothing further'}.")
     for key in experiment.sweep:
-        values = dict.fromkeys(_value(one.setup, key) for one in variants)
-        sentences.append(f"{label_of(setup, key)} took the values {', '.join(values)}.")
+        values = dict.fromkeys(value_text(one.setup, key) for one in variants)
+        sentences.append(f"{label_of(setup, key)} took the values {listed(values)}.")
     for its in experiment.by_condition().values():
         for key in (key for key in its[0].swept if key not in experiment.sweep):
-            values = dict.fromkeys(_value(one.setup, key) for one in its)
+            values = dict.fromkeys(value_text(one.setup, key) for one in its)
             sentences.append(
                 f"In “{its[0].label}”, {uncapitalised(label_of(its[0].setup, key))} took the "
-                f"values {', '.join(values)}."
+                f"values {listed(values)}."
             )
     sentences += experiment.notes
     for act in experiment.interventions:
@@ -82,10 +81,12 @@ def methods_paragraph(study: Study) -> str:
         "so differences between conditions are paired."
     )
     sentences += [*describe_costs(study), *describe_counts(study, leading_measures(study))]
+    sentences += describe_failures(study).splitlines() if study.failures else []
     sentences.append(HOW_INTERVALS_ARE_MADE)
     if any(measure.cap is not None for measure in study.measures().values()):
         sentences.append("A count that reached its cap entered the mean at the cap.")
-    return " ".join(sentences)
+    text = " ".join(sentences)
+    return "\n".join([text, *["", "References"] * bool(references_in(text)), *references_in(text)])
 
 
 def _keys_in_effect(setup: Setup) -> list[str]:
@@ -112,32 +113,6 @@ def _differing_keys(experiment: Experiment) -> list[str]:
 def _own(variant: Variant, differing: list[str]) -> list[str]:
     swept = {"patterns.kind" if key == FILES else key for key in variant.swept}
     return [key for key in _keys_in_effect(variant.setup) if key in differing and key not in swept]
-
-
-def _settings(setup: Setup, keys: Iterable[str]) -> str:
-    def phrase(key: str) -> str:
-        label, value = label_of(setup, key), _value(setup, key)
-        return value if key.endswith(".kind") else f"{uncapitalised(label)} = {value}"
-
-    return "; ".join(map(phrase, keys))
-
-
-def _value(setup: Setup, key: str) -> str:
-    if key == FILES:
-        return f"“{setup.patterns.describe()}”"
-    if key.endswith(".kind"):
-        return str(getattr(setup, key.removesuffix(".kind")).describe())
-    declared, value = declaration_of(setup, key), value_of(setup, key)
-    shown = presentation(declared) if declared else None
-    return shown.choices[value] if shown and value in shown.choices else _exact(value)
-
-
-def _exact(value: Any) -> str:
-    if value in ("", (), []):
-        return "none"
-    if isinstance(value, tuple | list):
-        return f"({', '.join(map(_exact, value))})"
-    return repr(value).removesuffix(".0") if isinstance(value, float) else describe_value(value)
 
 
 def describe_versions(study: Study) -> str:

@@ -94,18 +94,21 @@ def reference_points(playback: Playback, kind: str, tracks: Sequence[str]) -> li
     """Other people's numbers from the experiment's figures, as far as the run has come."""
     stretches = {one.phase.name: one for one in playback.axis.drawn[::-1] if one.phase}
     roles = {track.name: track.role for track in playback.runs[0].run.plan.tracks}
-    series: dict[tuple[str, str], list[tuple[float, float]]] = {}
+    series: dict[tuple[str, str], list[tuple[float, float, float]]] = {}
     for figure in (one for one in playback.experiment.figures if one.quantity == kind):
-        for point in (one for one in figure.points if one.track in ("", *tracks)):
-            last = figure.phases[-1] if figure.phases else next(iter(stretches))
+        for point in (one for one in figure.curve_points if one.track in ("", *tracks)):
+            last = next(iter(stretches))
             if (stretch := stretches.get(point.phase or last)) and point.x <= stretch.scale.most:
                 x = float(stretch.x_of_steps(point.x))
-                series.setdefault((point.label, point.track), []).append((x, point.y))
+                series.setdefault((point.label, point.track), []).append(
+                    (x, point.y, point.error or np.nan)
+                )
     layers: list[Layer] = []
     for (label, track), points in series.items():
-        x, y = np.array(sorted(points)).T
+        x, y, error = np.array(sorted(points)).T
         past = x <= playback.x + 1e-9
         color = roles[track] if track and len(tracks) > 1 else "published"
         layers.append(Line(x[past], y[past], color, style="dotted", width=0.8))
-        layers.append(Points(x[past], y[past], color, label, "diamond", 1.5))
+        low, high = (y - error)[past], (y + error)[past]
+        layers.append(Points(x[past], y[past], color, label, "diamond", 1.5, low=low, high=high))
     return layers

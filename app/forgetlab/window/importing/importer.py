@@ -15,6 +15,7 @@ from forgetlab.window.widgets.actions import Action
 from forgetlab.window.widgets.jobs import Job
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.reference_points import holds_points
 from forgetlab_engine.lessons.folder import LESSON_SUFFIXES
 from forgetlab_engine.patterns import PatternSet
 from forgetlab_engine.randomness import Streams
@@ -37,6 +38,7 @@ class Importer(QObject):
     noted = Signal(str)
     experiment_dropped = Signal(object)
     lesson_dropped = Signal(object)
+    points_dropped = Signal(object)
 
     def __init__(self, window: QWidget, document: Document, player: Player) -> None:
         super().__init__(window)
@@ -63,8 +65,13 @@ class Importer(QObject):
             self.lesson_dropped.emit(path)
         for path in experiments:
             self.experiment_dropped.emit(path)
-        if patterns:
-            self._dialog().add_files(patterns)
+        if len(paths) == len(patterns) == 1 and holds_points(patterns[0]):
+            self.points_dropped.emit(patterns[0])
+        elif patterns:
+            self.import_files(patterns)
+
+    def import_files(self, paths: list[Path]) -> None:
+        self._dialog().add_files(paths)
 
     def _ask_and_import(self) -> None:
         self.import_for("")

@@ -9,7 +9,8 @@ from forgetlab_engine.lessons.glossary import definitions, terms_in
 
 class Glossary(QDialog):
     def __init__(self, window: QWidget) -> None:
-        super().__init__(window, windowTitle="Glossary")
+        super().__init__(window)
+        self.setWindowTitle("Glossary")
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the glossary")
         self.text = QTextBrowser()

@@ -40,7 +40,8 @@ class Writer(QDialog):
         link_to_state: Callable[[Path, Callable[[str], None]], None],
         open_lesson: Callable[[], Lesson | None],
     ) -> None:
-        super().__init__(window, windowTitle="Write a lesson")
+        super().__init__(window)
+        self.setWindowTitle("Write a lesson")
         self._draft, self._open_lesson = state_folder() / "draft" / LAB_TEXT, open_lesson
         self.text = QPlainTextEdit(
             read_text(self._draft, "a lesson") if self._draft.exists() else _NEW

@@ -101,9 +101,13 @@ class ChoiceEditor(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.setMinimumWidth(1)
+        self.offer(choices)
+        self.activated.connect(self._commit)
+
+    def offer(self, choices: Mapping[Any, str]) -> None:
+        self.clear()
         for value, label in choices.items():
             self.addItem(label, value)
-        self.activated.connect(self._commit)
 
     def show_value(self, value: Any) -> None:
         self.setCurrentIndex(self.findData(value))

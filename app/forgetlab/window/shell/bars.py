@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QToolButton, QWidget
 
+from forgetlab.window.shell.comparing_data import DataTools
 from forgetlab.window.shell.coursework import Coursework
 from forgetlab.window.shell.parts import Parts
 from forgetlab.window.shell.screens import Screens
@@ -22,7 +23,7 @@ _ABOUT = (
 )
 
 
-def build_menus(window: Parts, screens: Screens, coursework: Coursework) -> None:
+def build_menus(window: Parts, screens: Screens, coursework: Coursework, data: DataTools) -> None:
     menus = {}
     fills: list[tuple[str, Callable[[QMenu, Parts], None]]] = [
         ("&File", _fill_file),
@@ -34,6 +35,8 @@ def build_menus(window: Parts, screens: Screens, coursework: Coursework) -> None
     for title, fill in fills:
         menus[fill] = window.menuBar().addMenu(title)
         fill(menus[fill], window)
+    menus[_fill_file].insertAction(window.exports.menuAction(), data.add)
+    menus[_fill_run].addAction(data.fit)
     menus[_fill_view].insertAction(window.modes.watch_action, screens.home_action)
     # What these do is out of sight at Home.
     menus[_fill_run].triggered.connect(screens.show_experiment)

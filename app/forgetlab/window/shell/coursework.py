@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -32,16 +32,19 @@ class Coursework(QObject):
     def __init__(self, window: Parts, show_lesson: Callable[[Path], None]) -> None:
         super().__init__(window)
         self._window, self._show_lesson = window, show_lesson
-        self.glossary = Glossary(window)
         self.writer: Writer | None = None
         self.actions = [
             Action(self, "&Write a lesson…", self._write),
             Action(self, "Copy a &link to this state", partial(self._link, None, self._copy)),
-            Action(self, "&Glossary", self.glossary.look_up, "Shift+F1"),
+            Action(self, "&Glossary", lambda: self.glossary.look_up(), "Shift+F1"),
         ]
         window.lessons.menu.addActions(self.actions)
-        window.lessons.term_wanted.connect(self.glossary.look_up)
+        window.lessons.term_wanted.connect(lambda term: self.glossary.look_up(term))
         window.lessons.figure_wanted.connect(self._choose_chart)
+
+    @cached_property
+    def glossary(self) -> Glossary:
+        return Glossary(self._window)
 
     def _write(self) -> None:
         if self.writer is None:

@@ -11,7 +11,7 @@ from forgetlab.window.panels.editors import ChoiceEditor
 from forgetlab.window.plots.pane import ChartPane
 from forgetlab.window.study.study_list import StudyList
 from forgetlab.window.study.table import SummaryTable
-from forgetlab.window.widgets.basic import Note, column
+from forgetlab.window.widgets.basic import IconButton, Note, column
 from forgetlab.window.widgets.jobs import Job
 from forgetlab.window.widgets.text import plain_label, tooltip
 from forgetlab_engine.charts.chart import Chart, Points, empty_chart
@@ -72,6 +72,10 @@ class ResultsPanel(QWidget):
         )
         self.only_learned.toggled.connect(lambda: self.choose())
         row.addWidget(self.only_learned)
+        self.edit_figure = IconButton(
+            "pencil-outline", "Change this figure, or make one", "Edit figure"
+        )
+        row.addWidget(self.edit_figure)
         self.pane, self.table = ChartPane(QWidget()), SummaryTable()
         self.caption, self.failures = Note(tone="muted"), Note(tone="alert")
         self.origin = Note(bold=True)

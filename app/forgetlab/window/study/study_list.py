@@ -10,6 +10,7 @@ from forgetlab.window.widgets.jobs import Job
 from forgetlab.window.widgets.waiting import sparingly
 from forgetlab_engine import __version__
 from forgetlab_engine.experiment import Experiment
+from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.experiment.identity import identity
 from forgetlab_engine.study import Study, StudyProgress, run_study
 from forgetlab_engine.study.entries import LabelledStudy
@@ -27,7 +28,7 @@ class ListedStudy:
 
     @property
     def state(self) -> object:
-        return self.label, self.study.finished
+        return self.label, self.study.finished, self.study.experiment.figures
 
 
 class StudyList(QObject):
@@ -88,6 +89,10 @@ class StudyList(QObject):
         listed.study = listed.study.copy(experiment)
         self.choose(listed)
 
+    def refigure(self, listed: ListedStudy, figures: Sequence[FigureChoice]) -> None:
+        listed.study = listed.study.copy(listed.study.experiment.changed({"figures": figures}))
+        self.changed.emit()
+
     def start(self, experiment: Experiment) -> None:
         study = Study(experiment)
         namesakes = [
@@ -110,7 +115,7 @@ class StudyList(QObject):
             run_study(study, processes=True, on_progress=report, should_stop=job.should_stop)
 
         def finish(error: Exception | None) -> None:
-            listed.study = study
+            listed.study = study.copy(listed.study.experiment)
             self._end()
             if error:
                 self.failed.emit(error)
@@ -154,7 +159,11 @@ class StudyList(QObject):
 
     def _receive(self, report: Any) -> None:
         if self.running:
-            self.running.study, self.progress = report
+            # Its figures may have been edited since it began.
+            self.running.study, self.progress = (
+                report[0].copy(self.running.study.experiment),
+                report[1],
+            )
             self.changed.emit()
 
     def _end(self) -> None:

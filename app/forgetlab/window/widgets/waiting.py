@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
 from forgetlab.window.widgets import dialogs
 from forgetlab.window.widgets.jobs import Job
-from forgetlab_engine.study import StudyProgress
+from forgetlab_engine.study.progress import Progress
 
 _SECONDS_PER_REPORT = 0.25
 _MILLISECONDS_UNANNOUNCED = 400
@@ -30,7 +30,7 @@ def sparingly(report: Callable[[Any], None]) -> Callable[[Any], None]:
     return pass_on
 
 
-def show_share(bar: QProgressBar | QProgressDialog, progress: StudyProgress) -> None:
+def show_share(bar: QProgressBar | QProgressDialog, progress: Progress) -> None:
     bar.setMaximum(_BAR_STEPS)
     bar.setValue(int(progress.share * _BAR_STEPS))
 
@@ -56,7 +56,7 @@ def wait_for(window: QWidget, text: str, work: Callable[[], object]) -> None:
 
 
 class Waiting(QProgressDialog):
-    """Runs a Job, which may report a StudyProgress. `on_done` is not called after Cancel."""
+    """Runs a Job, which may report a Progress. `on_done` is not called after Cancel."""
 
     def __init__(
         self, window: QWidget, text: str, work: Callable[[Job], Any], on_done: Callable[[Any], Any]
@@ -71,7 +71,7 @@ class Waiting(QProgressDialog):
         self.rejected.connect(self._job.cancel)
         self.show()
 
-    def _show_progress(self, progress: StudyProgress) -> None:
+    def _show_progress(self, progress: Progress) -> None:
         if not self._job.should_stop():
             self.setLabelText(f"{self._text}\n{progress.describe()}")
             show_share(self, progress)

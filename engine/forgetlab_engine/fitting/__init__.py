@@ -1,0 +1,1 @@
+"""Finding the settings at which an experiment best matches people's data."""
