@@ -54,4 +54,6 @@ def follow_link(window, link, folder):
     (folder / "link.md").write_text(f"[Go](forgetlab:{link})", encoding="utf-8")
     window.lessons.open(folder / "link.md")
     text = window.lessons.views[0].text
-    text.anchorClicked.emit(QUrl(text.document().firstBlock().textFormats()[0].format.anchorHref()))
+    # Held in a name, as Qt frees a format along with its range.
+    first = text.document().firstBlock().textFormats()[0]
+    text.anchorClicked.emit(QUrl(first.format.anchorHref()))

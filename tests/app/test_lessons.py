@@ -174,3 +174,12 @@ def test_a_lesson_stays_beside_each_tool_and_links_the_glossary(qtbot, open_wind
         assert page.isVisible() and window.lessons.isVisible()
     window.lessons.term_wanted.emit("Epoch")
     assert window.coursework.glossary.text.toPlainText().startswith("Epoch. One pass")
+
+
+def test_one_phase_played_flat_out_is_one_phase(qtbot, open_window):
+    window = open_window(watch__run=1, protocol__kind="relearning")
+    window.controls.speed.setValue(window.controls.speed.maximum())
+    settle(qtbot, window)
+    window.player.play(one_phase=True)
+    settle(qtbot, window)
+    assert window.player.frame.moment == (1, 0, 0)

@@ -161,8 +161,6 @@ class WatchControls(QObject):
         if self._player.playing:
             self._player.step("phase")
         else:
-            # A frame from before the first step settles which phase is to be played.
-            self._player.do(Command(Watcher.idle))
             self._player.play(one_phase=True)
 
     def _previous_phase(self) -> None:

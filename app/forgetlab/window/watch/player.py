@@ -108,6 +108,9 @@ class Player(QObject):
         if at_end and not one_phase:
             self.seek(0)
         self._stop_at = -1 if one_phase else None
+        if one_phase:
+            # A frame from before the first step settles which phase is to be played.
+            self.do(Command(Watcher.idle))
         self._last_tick = time.perf_counter()
         self._set_playing(True)
         self._timer.start(0)
