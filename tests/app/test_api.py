@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import forgetlab
+from forgetlab_engine.storage.archive import SavedResult, save_result
+from forgetlab_engine.study.entries import LabelledStudy
 
 HIDDEN = "model.hidden_units"
 
@@ -58,3 +60,20 @@ def test_a_figure_takes_its_style(results, tmp_path):
 def test_a_wrong_name_gets_the_mend(results, arguments, message):
     with pytest.raises(forgetlab.ForgetlabError, match=message):
         results.mean(*arguments)
+
+
+def test_every_study_of_a_saved_result_is_reached_and_none_replaces_the_file(tmp_path):
+    studies = [
+        LabelledStudy(f"Seed {n}", forgetlab.run("first-look", runs=2, seed=n).study)
+        for n in (4, 5)
+    ]
+    save_result(
+        SavedResult.of(studies[1].study.experiment, studies, None), path := tmp_path / "a.forgetlab"
+    )
+    found = forgetlab.open_results(path).studies
+    assert {label: one.experiment.seed for label, one in found.items()} == {
+        "Seed 4": 4,
+        "Seed 5": 5,
+    }
+    with pytest.raises(forgetlab.ForgetlabError, match="cannot be written over"):
+        found["Seed 4"].save(path)

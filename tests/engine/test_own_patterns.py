@@ -95,6 +95,24 @@ def test_patterns_outlive_their_files(mine, tmp_path, fate):
     for _ in range(2):
         save_experiment(experiment, mine)
         assert load_experiment(mine) == experiment
+    assert not list(tmp_path.glob("*.csv"))
+
+
+def test_a_small_table_travels_in_the_experiment_and_its_file_still_counts(mine, tmp_path):
+    experiment, sent = load_experiment(mine), tmp_path / "sent.toml"
+    save_experiment(experiment, sent)
+    (tmp_path / "data/b.pat").write_text("r 1 0 2\n")
+    assert load_experiment(sent) == load_experiment(mine) != experiment
+    shutil.rmtree(tmp_path / "data")
+    assert load_experiment(sent) == experiment
+    assert "own copy" in load_experiment(sent).patterns.reading_notes[0]
+
+
+def test_a_large_table_goes_beside_it_and_replaces_nothing(mine, tmp_path, monkeypatch):
+    monkeypatch.setattr("forgetlab_engine.experiment.saved_patterns._MOST_LETTERS_HELD", 9)
+    experiment = load_experiment(mine)
+    shutil.rmtree(tmp_path / "data")
+    save_experiment(experiment, mine)
     (table,) = tmp_path.glob("*.csv")
     table.write_text("someone's own")
     save_experiment(experiment, mine)

@@ -26,16 +26,23 @@ def describe_settings(experiment: Experiment) -> list[str]:
     for section in SECTIONS:
         keys = [key for key in _keys_in_effect(setup) if key.startswith(f"{section}.")]
         if shared := [key for key in keys if key not in (*own_keys, *experiment.sweep)]:
-            is_named = shared[0] == keys[0]
-            head = phrase(setup, shared.pop(0)) if is_named else "as given below"
-            rest = listed(phrase(setup, key) for key in shared)
-            if is_named or rest:
+            opening, rest = wording()["openings"][section], shared[shared[0] == keys[0] :]
+            words = listed(phrase(setup, key) for key in rest)
+            if shared[0] == keys[0]:
                 sentences.append(
-                    f"{wording()['openings'][section]} {head}{rest and f', with {rest}'}."
+                    f"{opening} {phrase(setup, keys[0])}{words and f', with {words}'}."
                 )
-    for one, *_ in experiment.by_condition().values() if len(experiment.conditions) > 1 else ():
-        own = listed(phrase(one.setup, key) for key in _own(one, own_keys))
-        sentences.append(f"The condition “{one.label}” used {own or 'nothing further'}.")
+            elif words:
+                sentences.append(f"All conditions used {words}.")
+    firsts = [one for one, *_ in experiment.by_condition().values()]
+    phrases = [{key: phrase(one.setup, key) for key in _own(one, own_keys)} for one in firsts]
+    by_key = {key: [own[key] for own in phrases if key in own] for key in own_keys}
+    common = {key: all_[0] for key, all_ in by_key.items() if all_[1:] and len(set(all_)) == 1}
+    for one, own in zip(firsts, phrases, strict=True) if firsts[1:] else ():
+        words = listed(own[key] for key in own if key not in common)
+        sentences.append(f"The condition “{one.label}” used {words or 'nothing further'}.")
+    if words := listed(common.values()):
+        sentences.append(f"Wherever they applied, the conditions also used {words}.")
     for key in experiment.sweep:
         values = dict.fromkeys(value_text(one.setup, key) for one in variants)
         sentences.append(f"{label_of(setup, key)} took the values {listed(values)}.")

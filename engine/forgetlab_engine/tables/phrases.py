@@ -38,6 +38,8 @@ def phrase(setup: Setup, key: str) -> str:
     # A user's own kind may give a known name another meaning.
     if found is None or (kind and kind not in wording()["kinds"][section]):
         return f"{uncapitalised(label_of(setup, key))} set to {value}"
+    if value == "1":
+        found = re.sub(r"(\{\} (?:\w+ )??\w+)s\b", r"\1", found, count=1)
     return _cited(found).format(value)
 
 
