@@ -51,7 +51,10 @@ def position_of(canvas, panel, x, y):
 
 def follow_link(window, link, folder):
     """Clicks it in a lesson of its own."""
+    folder.mkdir(exist_ok=True)
     (folder / "link.md").write_text(f"[Go](forgetlab:{link})", encoding="utf-8")
     window.lessons.open(folder / "link.md")
     text = window.lessons.views[0].text
-    text.anchorClicked.emit(QUrl(text.document().firstBlock().textFormats()[0].format.anchorHref()))
+    # Held in a name, as Qt frees a format along with its range.
+    first = text.document().firstBlock().textFormats()[0]
+    text.anchorClicked.emit(QUrl(first.format.anchorHref()))
