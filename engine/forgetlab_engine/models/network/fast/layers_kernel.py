@@ -168,7 +168,7 @@ def is_small(net: Net) -> bool:
 
 @inlined
 def as_small(net: Net) -> Net:
-    return Net(net.layout, 2, *net[2:-1], True)  # type: ignore[call-arg]
+    return Net(net.layout, 2, *net[2:-1], True)
 
 
 @inlined
