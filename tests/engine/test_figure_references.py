@@ -52,9 +52,9 @@ def test_a_file_of_points_becomes_part_of_the_experiment(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("x;y\n1;0.5", "commas between"),
+        ("a,y\n1,0.5", "name the columns x and y"),
         ("x,y\n1,half", "line 2, column y"),
-        ("x,y\n1,0,5", "decimals with a point"),
+        ("x,y\n1,0,5\n2,0,4", "decimals with a point"),
         ("x,y\n1,52", "Write 52% as 0.52"),
     ],
 )

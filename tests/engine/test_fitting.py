@@ -45,14 +45,27 @@ def test_a_hidden_rate_is_recovered_and_an_idle_setting_is_marked(tmp_path):
     (tmp_path / "data.csv").write_text(f"Our participants\n\nX;Y;Track\n{rows}")
     forgetlab.save(LISTS, tmp_path / "e.toml")
     words = ["fit", tmp_path / "e.toml", "--data", tmp_path / "data.csv", "--out", tmp_path / "out"]
-    words += ["--free", f"{RATE}=0.01:2", "scoring.tolerance=0.1:0.4", "--quantity", "mean-error"]
+    words += [
+        "--free",
+        f"{RATE}=0.01:0.25",
+        "scoring.tolerance=0.1:0.4",
+        "--quantity",
+        "mean-error",
+    ]
     done = CliRunner().invoke(commands, list(map(str, words)))
     assert done.exit_code == 0, done.output
     rate, idle = csv.DictReader((tmp_path / "out/fit.csv").read_text("utf-8-sig").splitlines())
     assert float(rate["value"]) == pytest.approx(0.13, rel=0.25)
-    assert 0.05 < float(rate["ci_low"]) < float(rate["value"]) < float(rate["ci_high"]) < 0.3
+    assert 0.01 < float(rate["ci_low"]) < float(rate["value"]) < float(rate["ci_high"]) <= 0.25
     assert not rate["note"] and "cannot tell" in idle["note"]
     assert forgetlab.load(tmp_path / "out/fit.toml").model.learning_rate == float(rate["value"])
+
+
+def test_the_interval_spans_two_rates_that_give_the_same_curve():
+    found = forgetlab.fit(
+        LISTS, simulated({RATE: 0.13}, 99), {RATE: (0.01, 2)}, quantity="mean-error"
+    )
+    assert found.intervals[RATE][0] < 0.13 < 0.5 < found.intervals[RATE][1]
 
 
 def test_a_value_on_a_bound_is_reported_with_the_error_of_fresh_runs():

@@ -58,6 +58,7 @@ class FigureChoice(Settings):
     lines: str = ""
     panels: str = ""
     letters: bool = False
+    counts: bool = True
     statistic: Literal["mean", "median"] = "mean"
     exact_steps: bool = False
     """Record the steps of `points` even in an experiment of format 1, which did not."""

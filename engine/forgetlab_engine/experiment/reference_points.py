@@ -60,10 +60,18 @@ def read_points(path: Path) -> list[ReferencePoint]:
     """From a table with a row for each point. Other columns than a point's keys are ignored."""
     columns, lines = _columns(path)
     keys = [key for key, _ in columns]
-    if keys.count("x") != 1 or keys.count("y") != 1 or not 0 < len(lines) <= MOST_POINTS:
+    # Under the headings x and y, the row 1,0,5 would pass for a numbered row from R.
+    is_split = "row" in keys and all(one.isdecimal() for one in dict(columns).get("y", ()))
+    if (
+        is_split
+        or keys.count("x") != 1
+        or keys.count("y") != 1
+        or not 0 < len(lines) <= MOST_POINTS
+    ):
         raise ForgetlabError(
             f"{path}: the headings must name the columns x and y, and may add error and label. "
-            f"From 1 to {MOST_POINTS:,} points must follow."
+            f"From 1 to {MOST_POINTS:,} points must follow. If commas separate the cells, write "
+            "decimals with a point."
         )
     points = []
     for row, line in enumerate(lines):

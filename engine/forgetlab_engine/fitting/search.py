@@ -21,6 +21,7 @@ from forgetlab_engine.study.statistics import t_critical
 from forgetlab_engine.tables.summary import describe_failures
 
 _TRIALS_PER_SETTING = 8
+_MOST_STARTS = 4
 _MOST_STEPS = 12
 # Means of a few runs are rough, so slopes are taken over this share of a range on either side.
 _SLOPE_STEP = 0.04
@@ -29,7 +30,7 @@ _SECONDS_WORTH_PROCESSES = 3.0
 
 
 class Fitted(NamedTuple):
-    """With its 95% interval, which ends at the range that was searched."""
+    """With its 95% interval, which spans any valley that fits as well, and ends at the range."""
 
     free: Free
     value: float
@@ -153,38 +154,49 @@ class _Search:
         )
 
     def best(self) -> Fit:
-        from scipy.optimize import least_squares
-
-        # A Latin hypercube finds the right valley, and trust-region steps go down it.
+        # A Latin hypercube finds the valleys, and trust-region steps go down each.
         count, random = len(self._free), np.random.default_rng(self._experiment.seed)
         strata = (np.arange(_TRIALS_PER_SETTING * count) + 0.5) / (_TRIALS_PER_SETTING * count)
-        for places in random.permuted(np.tile(strata, (count, 1)), axis=1).T:
-            self._residuals(places)
+        starts = sorted(random.permuted(np.tile(strata, (count, 1)), axis=1).T, key=self._cost)
         if not np.isfinite(self._error(self._best_values())):
             raise ForgetlabError(f"No trial gave a value for every point. {self._failures}".strip())
-        least_squares(
-            self._residuals,
-            self._best_places(),
-            self._slopes,
-            (0, 1),
-            xtol=2e-3,
-            ftol=1e-3,
-            max_nfev=_MOST_STEPS,
-        )
+        floors: list[Floats] = []
+        for start in starts[:_MOST_STARTS]:
+            # Too high a rate can look like too low a one, with a ridge between them.
+            if all(self._cost((start + floor) / 2) > self._cost(start) for floor in floors):
+                floors.append(self._descend(start))
         values, places = self._best_values(), self._best_places()
+        noise = np.nansum(np.nanvar(self._answers(places), axis=0)) / self._experiment.runs
+        rivals = [one for one in floors if self._cost(one) <= 2 * (self._cost(places) + noise)]
+        ends = [
+            np.clip(one + side * self._reaches(one), 0, 1)
+            for one in (places, *rivals)
+            for side in (-1, 1)
+        ]
         fitted = self._at(values)
         fresh = self._run(fitted.changed({"seed": (fitted.seed + 1) % MAX_SEED}))
         settings = []
-        for one, value, place, reach in zip(
-            self._free, values, places, self._reaches(places), strict=True
+        for one, value, place, reached in zip(
+            self._free, values, places, np.transpose(ends), strict=True
         ):
-            low, high = max(place - reach, 0), min(place + reach, 1)
-            is_at_bound = min(place, 1 - place) < _AT_BOUND
+            low, high = float(reached.min()), float(reached.max())
+            is_at_bound = bool(min(place, 1 - place) < _AT_BOUND)
             settings.append(
                 Fitted(one, value, one.at(low), one.at(high), is_at_bound, high - low > _UNTOLD)
             )
         fresh_error = float(((_means(answers_to(fresh, self._figure)) - self._data) ** 2).sum())
         return Fit(settings, fitted, fresh, self._error(values), fresh_error, len(self._tried))
+
+    def _descend(self, start: Floats) -> Floats:
+        from scipy.optimize import least_squares
+
+        found = least_squares(
+            self._residuals, start, self._slopes, (0, 1), xtol=2e-3, ftol=1e-3, max_nfev=_MOST_STEPS
+        )
+        return np.asarray(found.x)
+
+    def _cost(self, places: Floats) -> float:
+        return float((self._residuals(places) ** 2).sum())
 
     def _at(self, values: Sequence[float]) -> Experiment:
         return self._experiment.changed(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from forgetlab_engine.charts.chart import Chart, Rule, Table, empty_chart, grid_columns
+from forgetlab_engine.charts.chart import Chart, Rule, Table, empty_chart
 from forgetlab_engine.experiment.figure_choice import BY_CONDITION, FigureChoice
 from forgetlab_engine.experiment.variants import describe_value, label_of
 from forgetlab_engine.patterns.source import lettered
@@ -66,8 +66,6 @@ def draw(studies: Studies, figure: FigureChoice) -> Chart:
         )
     ]
     chart = _of_its_kind(studies, figure, entries, baselines)
-    if figure.panels and chart.panels:
-        chart = _in_panels(chart, studies, figure, entries, baselines)
     panels = list(chart.panels)
     if figure.letters:
         lettering = zip(lettered(len(panels)), panels, strict=True)
@@ -78,30 +76,6 @@ def draw(studies: Studies, figure: FigureChoice) -> Chart:
     return replace(chart, name=figure.name, title=figure.title or chart.title, panels=panels)
 
 
-def _in_panels(
-    whole: Chart,
-    studies: Studies,
-    figure: FigureChoice,
-    entries: Sequence[Entry],
-    baselines: dict[Entry, Entry],
-) -> Chart:
-    """Each part keeps the whole chart's y axis, so that the panels can be compared."""
-    parts: dict[str, list[Entry]] = {}
-    for entry in entries:
-        is_setting = figure.panels != BY_CONDITION
-        parts.setdefault(_named(entry, figure.panels) if is_setting else entry.label, []).append(
-            entry
-        )
-    drawn = {title: _of_its_kind(studies, figure, part, baselines) for title, part in parts.items()}
-    panels = [
-        replace(own, title=title, y=shared.y)
-        for number, shared in enumerate(whole.panels)
-        for title, chart in drawn.items()
-        for own in chart.panels[number : number + 1]
-    ]
-    return replace(whole, panels=panels, columns=grid_columns(max(1, len(parts)), 3))
-
-
 def _of_its_kind(
     studies: Studies, figure: FigureChoice, entries: Sequence[Entry], baselines: dict[Entry, Entry]
 ) -> Chart:
@@ -110,7 +84,11 @@ def _of_its_kind(
     measures = [
         max(measure_of, key=lambda measure: measure.bounds[1]) for measure_of in taken if measure_of
     ]
-    groups = _groups(figure, entries)
+    parts: dict[str, list[Entry]] = {}
+    for entry in entries:
+        parts.setdefault(_panel_of(entry, figure.panels), []).append(entry)
+    panels = {title: _groups(figure, part) for title, part in parts.items()}
+    groups = max(panels.values(), key=len, default=[])
     has_legend = figure.kind in _KINDS_WITH_A_LEGEND or (figure.kind == "grouped" and measures[1:])
     if (
         len(measures) < figure.fewest_measures
@@ -140,7 +118,7 @@ def _of_its_kind(
             return differences_table(labelled(studies)[0].study, figure.minus or None, names)
         return stacked(studies, lambda study: summary_table(study, names))
 
-    return estimates_chart(figure, measures, groups, baselines, table)
+    return estimates_chart(figure, measures, panels, baselines, table)
 
 
 def _groups(figure: FigureChoice, entries: Sequence[Entry]) -> list[Group]:
@@ -175,6 +153,10 @@ def _group_label(figure: FigureChoice, entry: Entry, by_condition: bool) -> str:
     keys = dict.fromkeys([figure.lines, *entry.swept])
     named = [_named(entry, key) for key in keys if key not in ("", figure.across, figure.panels)]
     return ", ".join([entry.label] * by_condition + named)
+
+
+def _panel_of(entry: Entry, key: str) -> str:
+    return entry.label if key == BY_CONDITION else key and _named(entry, key)
 
 
 def _named(entry: Entry, key: str) -> str:

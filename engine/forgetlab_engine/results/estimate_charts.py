@@ -1,8 +1,9 @@
 """The kinds of figure that show means with their intervals."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
@@ -52,31 +53,40 @@ _MARKERS: tuple[Marker, ...] = ("circle", "square", "triangle", "diamond")
 def estimates_chart(
     figure: FigureChoice,
     measures: Sequence[Measure],
-    groups: Sequence[Group],
+    parts: Mapping[str, Sequence[Group]],
     baselines: dict[Entry, Entry],
     table: Callable[[], Table],
 ) -> Chart:
-    """With `baselines` for the entries, it shows paired differences."""
+    """`parts` has the groups of each panel, by its title.
+
+    With `baselines` for the entries, it shows paired differences."""
 
     def cell(entry: Entry, measure: Measure) -> Cell:
         found = _cell(entry, baselines.get(entry), measure.name, figure.statistic)
         return found if figure.published else found._replace(published=math.nan)
 
+    def series_of(groups: Sequence[Group], measure: Measure) -> list[Series]:
+        return [Series(*one[:2], [cell(entry, measure) for entry in one.entries]) for one in groups]
+
     series = {
-        measure.name: [
-            Series(*group[:2], [cell(one, measure) for one in group.entries]) for group in groups
-        ]
-        for measure in measures
+        title: {measure.name: series_of(groups, measure) for measure in measures}
+        for title, groups in parts.items()
     }
-    cells = [cell for one in series[measures[-1].name] for cell in one.cells]
-    if not any(
-        cell.estimate.n for by_group in series.values() for one in by_group for cell in one.cells
-    ):
+    by_measure = [
+        [cell for part in series.values() for one in part[measure.name] for cell in one.cells]
+        for measure in measures
+    ]
+    cells = by_measure[-1]
+    if not any(cell.estimate.n for its in by_measure for cell in its):
         return empty_chart("", measures[0].label, "No finished run has a value for this measure.")
     if figure.kind == "heatmap":
         panels = heat_maps(cells, measures[0], figure)
     else:
-        panels = _panels(figure, _plots(figure, measures, series), signed=bool(baselines))
+        rows = zip(*(_plots(figure, measures, part) for part in series.values()), strict=True)
+        plots = [plot for row in rows for plot in row]
+        panels = _panels(figure, plots, signed=bool(baselines))
+        if figure.panels:
+            panels = [replace(one, title=title) for one, title in zip(panels, cycle(parts))]
     most = points_each(len(cells))
     thinned = f" (the first {most:,})" * any(len(cell.runs) > most for cell in cells)
     runs = describe_runs(cell.estimate.n for cell in cells)
@@ -94,7 +104,7 @@ def estimates_chart(
     ]
     if figure.statistic == "median":
         panels = [replace(one, layers=[*map(_as_median, one.layers)]) for one in panels]
-    columns = grid_columns(len(panels), 3)
+    columns = grid_columns(len(parts) if figure.panels else len(panels), 3)
     return Chart(
         "", measures[0].label, " ".join(caption), panels, table, columns, basis=f"{runs} each"
     )
@@ -177,8 +187,16 @@ def _panels(
     figure: FigureChoice, plots: Sequence[tuple[Measure, Plot]], *, signed: bool
 ) -> list[Panel]:
     reach = [[np.array([figure.reference], float), *_heights(plot)] for _, plot in plots]
-    if len({measure.scale for measure, _ in plots}) == 1:
-        reach = [[values for heights in reach for values in heights]] * len(plots)
+    is_one_scale = len({measure.scale for measure, _ in plots}) == 1
+    reach = [
+        [
+            values
+            for (other, _), own in zip(plots, reach, strict=True)
+            if is_one_scale or other == measure
+            for values in own
+        ]
+        for measure, _ in plots
+    ]
     panels = []
     for (measure, (x, layers, _)), drawn in zip(plots, reach, strict=True):
         label = figure.y_label or measure.label
@@ -190,7 +208,7 @@ def _panels(
             ]
         title = measure.label if plots[1:] and figure.y_label else ""
         panels.append(Panel(title, replace(x, label=figure.x_label or x.label), y, layers))
-    return with_notes(panels, [plot.notes for _, plot in plots])
+    return with_notes(panels, [plot.notes for _, plot in plots]) if figure.counts else panels
 
 
 def _heights(plot: Plot) -> list[np.ndarray]:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QListWidgetItem,
     QPushButton,
+    QSizePolicy,
     QWidget,
 )
 
@@ -23,7 +24,11 @@ from forgetlab_engine.study import Study
 
 _KINDS = {"lines": "Lines", "heatmap": "Heat map", "grouped": "Side by side"}
 _TEXTS = {"title": "Title", "x_label": "Label of x", "y_label": "Label of y"}
-_SWITCHES = {"letters": "Panel letters", "only_learned": "Only runs that learned"}
+_SWITCHES = {
+    "letters": "Panel letters",
+    "only_learned": "Only runs that learned",
+    "counts": "Counts of capped runs in the plot",
+}
 
 
 def first_figure(study: Study, measure: str) -> FigureChoice:
@@ -50,6 +55,8 @@ class FigureEditor(QWidget):
         self.figure: FigureChoice | None = None
         self._form = QFormLayout(self)
         self._form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self._form.setContentsMargins(0, 0, 0, 0)
         self._form.addRow(Note("Figure", bold=True))
         labels = {
             "kind": "Kind",

@@ -13,7 +13,7 @@ from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.results.study_views import FIGURE
 
-_SIDE_EMS = 15
+_SIDE_EMS, _EDITOR_EMS = 15, 20
 
 
 class StudyPage(QSplitter):
@@ -39,7 +39,6 @@ class StudyPage(QSplitter):
         self.addWidget(scroller)
         self.setCollapsible(0, False)
         self.setStretchFactor(0, 1)
-        self.setSizes([1000, scroller.minimumWidth()])
         self._edited: ListedStudy | None = None
         self._show_editor(None)
         self.results.edit_figure.clicked.connect(self._edit_figure)
@@ -55,6 +54,8 @@ class StudyPage(QSplitter):
     def _show_editor(self, listed: ListedStudy | None) -> None:
         self._edited = listed
         self.editor.setVisible(listed is not None)
+        side = (_EDITOR_EMS if listed else _SIDE_EMS) * self.fontMetrics().height()
+        self.setSizes([max(self.width(), 1000) - side, side])
         for widget in self.plan, self.listing:
             widget.setVisible(listed is None)
 
