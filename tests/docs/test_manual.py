@@ -94,6 +94,7 @@ def among_the_files_that_examples_name(tmp_path, monkeypatch):
     shutil.copy(ROOT / "tests" / "samples" / "xor.pat", tmp_path)
     for name, text in FILES.items():
         Path(name).write_text(text, encoding="utf-8")
+    Path("experiment.toml").write_text("runs = 2", encoding="utf-8")
 
 
 # tests/app/test_extending.py runs that page's script, which opens the window.
