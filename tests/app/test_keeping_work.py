@@ -201,7 +201,7 @@ def test_overtaken_orders_are_done_on_the_run_they_were_given_for(qtbot, window,
         window.files.save_result()
         window.by_hand.act(teach="A1")
         edit(window, {"seed": 3})
-        click(window, "select=nowhere&to=nowhere")
+        click(window, "select=A1&to=end")
         edit(window, {"seed": 4})
     settle(qtbot, window)
     assert not messages(window)

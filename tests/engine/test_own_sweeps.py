@@ -37,7 +37,7 @@ def test_the_others_run_once_and_are_drawn_level():
     for baseline, sign in ("plain", 1), ("kept", -1):
         (line,) = layers(difference_chart(study, MEASURE, baseline), Line)
         assert sign * line.y == pytest.approx(gains)
-    assert "took the values 2, 4, 6" in methods_paragraph(study)
+    assert "took the values 2, 4 and 6" in methods_paragraph(study)
 
 
 @pytest.mark.parametrize("key", ["sweep.model.momentum", "conditions.plain.sweep.model.momentum"])

@@ -202,7 +202,7 @@ def test_the_methods_name_only_the_settings_that_apply():
         return methods_paragraph(forgetlab.run(Experiment(), settings, runs=1).study)
 
     assert "penalty strength" not in methods({})
-    assert "Online EWC; penalty strength = 1" in methods({"model.penalty": "ewc"})
+    assert "Schwarz et al., 2018) and a penalty strength of 1" in methods({"model.penalty": "ewc"})
 
 
 def test_set_and_only_can_mend_a_file_that_is_refused(tmp_path):

@@ -37,6 +37,7 @@ from forgetlab_engine.experiment.variants import (
     applies,
     changed_setup,
     idle_error,
+    notes_on,
     value_of,
 )
 from forgetlab_engine.experiment.varied_patterns import (
@@ -54,7 +55,6 @@ from forgetlab_engine.protocols import TrainingProtocol
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.settings import Settings, flatten, plain_key, setting
 from forgetlab_engine.simulation import Intervention, Setup
-from forgetlab_engine.wording import uncapitalised
 
 SOLE_CONDITION = "main"
 MAX_SEED = 2**63 - 1
@@ -240,17 +240,7 @@ class Experiment(Settings):
 
     @property
     def notes(self) -> list[str]:
-        """What the settings come to where that is not plain, by condition where they differ."""
-        found: dict[str, dict[str, None]] = {}
-        for variant in self.variants:
-            for section in REGISTRIES:
-                for note in getattr(variant.setup, section).notes(variant.setup):
-                    found.setdefault(note, {})[variant.title] = None
-        everywhere = len({variant.title for variant in self.variants})
-        return [
-            note if len(titles) == everywhere else f"{'; '.join(titles)}: {uncapitalised(note)}"
-            for note, titles in found.items()
-        ]
+        return notes_on(self.variants)
 
     def applies(self, key: str, condition: str = "") -> bool:
         """Whether the setting has an effect in this condition, or else in any."""

@@ -1,6 +1,6 @@
 """Dotted keys, and the setups that conditions and sweeps make with them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from forgetlab_engine.protocols import PROTOCOLS
 from forgetlab_engine.rehearsal import REHEARSALS
 from forgetlab_engine.settings import Registry, Settings, presentation
 from forgetlab_engine.simulation import Setup
+from forgetlab_engine.wording import uncapitalised
 
 PATTERN_SOURCES.register(WordTable)
 PATTERN_SOURCES.register(Mnist)
@@ -54,6 +55,20 @@ class Variant:
     def is_at(self, point: Mapping[str, Any]) -> bool:
         """A condition that does not sweep a setting stands at all of its values."""
         return all(key in point and point[key] == value for key, value in self.swept.items())
+
+
+def notes_on(variants: Sequence[Variant]) -> list[str]:
+    """What the settings come to where that is not plain, by condition where they differ."""
+    found: dict[str, dict[str, None]] = {}
+    for variant in variants:
+        for section in REGISTRIES:
+            for note in getattr(variant.setup, section).notes(variant.setup):
+                found.setdefault(note, {})[variant.title] = None
+    everywhere = len({variant.title for variant in variants})
+    return [
+        note if len(titles) == everywhere else f"{'; '.join(titles)}: {uncapitalised(note)}"
+        for note, titles in found.items()
+    ]
 
 
 def changed_setup(setup: Setup, changes: Mapping[str, Any]) -> Setup:

@@ -55,6 +55,9 @@ class Director(QObject):
         elif experiment != window.document.experiment:
             self._loaded = experiment
             window.document.replace(experiment)
+        else:
+            # The run is kept, but an act that is still on its way must not join it.
+            window.document.openings += 1
         modes = window.modes
         (modes.study_action if stage.play == "study" else modes.watch_action).trigger()
         window.watch.follow_experiment(experiment.watch.views)
