@@ -58,8 +58,9 @@ class StepScale(NamedTuple):
             steps = [0, *(digit * 10**power for power in range(4) for digit in (1, 2, 5))]
         else:
             steps = [0, *(10**power for power in range(self.most >= 200, 8))]
+        is_short = not self.even or not any(step % 1000 for step in steps)
         return {
-            step: f"{step // 1000:,}k" if step and step % 1000 == 0 else f"{step:,}"
+            step: f"{step // 1000:,}k" if is_short and step and step % 1000 == 0 else f"{step:,}"
             for step in steps
             if self.share(step) < (0.98 if has_room or self.even else 0.9)
         }
