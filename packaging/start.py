@@ -14,6 +14,7 @@ import hashlib
 import importlib.util
 import json
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -67,10 +68,6 @@ QT_LIBRARIES = {
 FONTS = Path("/usr/share/fonts")
 # PyInstaller needs it, and Debian's own Python comes without.
 LIBPYTHON = "libpython{}.{}".format(*sys.version_info[:2])
-PIP_FAILED = (
-    "The Python packages could not be installed; pip's reason is above. Check the network "
-    "connection and the free disk space, then start again."
-)
 
 
 class SetupError(Exception):
@@ -194,9 +191,31 @@ def setup_lock() -> Iterator[None]:
         yield
 
 
-def pip_installs(python: str, *arguments: str) -> bool:
+def pip_install(python: str, *arguments: str) -> list[str]:
+    """Wheels only, as building Numba or Qt needs tools that a laptop does not have."""
     pip = [python, "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    return succeeds([*pip, "--constraint", str(CONSTRAINTS), *arguments])
+    return [*pip, "--only-binary=:all:", "--constraint", str(CONSTRAINTS), *arguments]
+
+
+def would_install(python: str, *arguments: str) -> bool:
+    command = pip_install(python, "--dry-run", "--retries=1", *arguments)
+    return subprocess.run(command, cwd=ROOT, capture_output=True).returncode == 0
+
+
+def why_pip_failed(python: str, target: str) -> SetupError:
+    """Pip ends in the same way whatever the cause, so ask it for less until it succeeds."""
+    say("The Python packages could not be installed. Looking for the cause.")
+    # This small package has one wheel for every system.
+    if not would_install(python, "--ignore-installed", "mdurl"):
+        return SetupError("The package index cannot be reached. Check the network connection.")
+    if would_install(python, target):
+        return SetupError("The packages exist. Check the free disk space, then start again.")
+    return SetupError(
+        f"The package that pip names above has no ready-made version (wheel) for Python "
+        f"{platform.python_version()} on {platform.platform(terse=True)}, {platform.machine()}. "
+        f"Delete {VENV}, and start again with a Python that docs/installing.md lists for your "
+        "system."
+    )
 
 
 def set_up(target: str) -> None:
@@ -206,7 +225,7 @@ def set_up(target: str) -> None:
     UNFINISHED.touch()
     if not sound:
         create_environment(VENV)
-    installed = pip_installs(PYTHON, "--editable", target)
+    installed = succeeds(pip_install(PYTHON, "--editable", target))
     record = {**read_record(), "folder": str(ROOT)}
     if installed:
         current = [".", target, *(name for name in record if record[name] == fingerprint())]
@@ -214,7 +233,7 @@ def set_up(target: str) -> None:
     RECORD.write_text(json.dumps(record), encoding="utf-8")
     UNFINISHED.unlink()
     if not installed:
-        raise SetupError(PIP_FAILED)
+        raise why_pip_failed(PYTHON, target)
 
 
 def build_bundle() -> int:
@@ -229,8 +248,8 @@ def build_bundle() -> int:
     say(f"Building the bundle in {BUNDLE_VENV.parent}. This takes a few minutes.")
     create_environment(BUNDLE_VENV)
     python = str(BUNDLE_VENV / PROGRAMS.name / "python")
-    if not pip_installs(python, "--no-compile", ".[bundle]"):
-        raise SetupError(PIP_FAILED)
+    if not succeeds(pip_install(python, "--no-compile", ".[bundle]")):
+        raise why_pip_failed(python, ".[bundle]")
     if not succeeds([python, "-E", str(ROOT / "packaging" / "bundle" / "build.py")]):
         raise SetupError("The bundle could not be built; the reason is above.")
     return 0

@@ -27,8 +27,6 @@ jobs:
     defaults:
       run:
         shell: bash
-    env:
-      PYTHONUTF8: "1"
     steps:
       - name: Keep line endings as committed
         run: git config --global core.autocrlf false

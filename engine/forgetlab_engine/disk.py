@@ -11,7 +11,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import BinaryIO
 from zlib import crc32
 
@@ -28,7 +27,10 @@ _ADVICE_FOR_WRITING = {
     **dict.fromkeys(
         (errno.EACCES, errno.EPERM, errno.EROFS), " Choose a place that you may write to."
     ),
+    errno.EBUSY: " If it is open in another program, such as Excel, close it and try again.",
 }
+# Windows gives this for a file that is in use, and Python files it under EACCES.
+_SHARING_VIOLATION = 32
 # A process number means something only on its own machine, and folders can be shared.
 _PARTIAL = f".forgetlab-{crc32(os.fsencode(platform.node())):08x}"
 
@@ -39,8 +41,10 @@ def reporting(verb: str, path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        advice = _ADVICE_FOR_WRITING.get(error.errno or 0, "") if verb.startswith("write") else ""
-        problem = f"Could not {verb} {path}: {error.strerror or error}."
+        is_open = getattr(error, "winerror", None) == _SHARING_VIOLATION
+        cause = errno.EBUSY if is_open else error.errno or 0
+        advice = _ADVICE_FOR_WRITING.get(cause, "") if verb.startswith("write") else ""
+        problem = f"Could not {verb} {path}: {str(error.strerror or error).rstrip('.')}."
         raise ForgetlabError(problem + advice) from error
 
 
@@ -69,19 +73,26 @@ def read_text(path: Path, what: str) -> str:
         raise ForgetlabError(f"{path}: {problem}") from None
 
 
+def try_writing_in(folder: Path) -> None:
+    """Not with `tempfile`, which on Windows retries a refusal for hours (CPython issue 66305)."""
+    probe = _new_partial(folder)
+    probe.touch(exist_ok=False)
+    probe.unlink(missing_ok=True)
+
+
 def check_writable_folder(folder: Path) -> None:
     """Whether it exists or is still to be made."""
     with reporting("write to", folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         if not nearest.is_dir():
             raise ForgetlabError(f"{nearest} is a file. Name a folder for the results.")
-        TemporaryFile(dir=nearest).close()
+        try_writing_in(nearest)
 
 
 def check_writable(path: Path) -> None:
     """Raise now what `replacing` would raise once the work was done."""
     with reporting("write", path):
-        TemporaryFile(dir=_replaceable(path).parent).close()
+        try_writing_in(_replaceable(path).parent)
 
 
 def _replaceable(path: Path) -> Path:
@@ -98,7 +109,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         real = _replaceable(path)
         _clear_partials(real.parent)
         # Each save has its own, so of two at once the later one wins whole.
-        partial = real.with_name(f"{_PARTIAL}-{os.getpid()}-{secrets.token_hex(4)}.partial")
+        partial = _new_partial(real.parent)
         try:
             with partial.open("wb") as file:
                 with suppress(OSError):
@@ -106,10 +117,18 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(real)
+            try:
+                partial.replace(real)
+            except PermissionError as error:
+                # The folder took a new file, so the old one is the obstacle.
+                raise OSError(errno.EBUSY, error.strerror) from error
         finally:
             with suppress(OSError):
                 partial.unlink()
+
+
+def _new_partial(folder: Path) -> Path:
+    return folder / f"{_PARTIAL}-{os.getpid()}-{secrets.token_hex(4)}.partial"
 
 
 def _clear_partials(folder: Path) -> None:

@@ -28,7 +28,11 @@ analysis = Analysis(
     ["entry.py"],
     pathex=[SPECPATH],
     datas=[*collect_data_files("forgetlab_resources"), (write_build_id(work / "build-id"), ".")],
-    hiddenimports=["kernel_cache", *engine_modules, *collect_submodules("forgetlab")],
+    hiddenimports=[
+        *("kernel_cache", "scipy.optimize", "scipy.stats.qmc"),
+        *engine_modules,
+        *collect_submodules("forgetlab"),
+    ],
     excludes=UNUSED_MODULES,
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
     # Numba caches only what has a source file, and the cache is named by a hash of these files.
@@ -65,7 +69,6 @@ def program(name, console):
         upx=False,
         icon=None if sys.platform == "linux" else icon,
         version=windows_version(name) if sys.platform == "win32" else None,
-        argv_emulation=not console,
     )
 
 

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePath
 
 UNUSED_MODULES = [
-    *("dask", "distributed", "scipy", "pandas", "IPython", "pytest", "mypy"),
+    *("dask", "distributed", "pandas", "IPython", "pytest", "mypy"),
     *("setuptools", "pkg_resources", "_distutils_hack", "pip", "PyInstaller"),
     # GNU Readline is under the GPL.
     "readline",

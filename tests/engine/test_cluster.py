@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -136,6 +137,23 @@ def test_an_address_with_no_scheduler_is_named(address, monkeypatch):
         address = address.format(port=held.getsockname()[1])
         with pytest.raises(ForgetlabError, match=f"Could not reach a Dask scheduler at {address}"):
             run_study(Study(EXPERIMENT), scheduler=address)
+
+
+def test_another_version_is_refused_and_the_cluster_lives_on(dask, monkeypatch):
+    dask.start(workers=1)
+    monkeypatch.setattr(cluster, "__version__", "9.9")
+    with pytest.raises(ForgetlabError, match=r"has Forgetlab .* Install 9\.9"):
+        run_study(Study(EXPERIMENT), scheduler=dask.address)
+    monkeypatch.setattr(cluster, "sys", SimpleNamespace(version_info=(3, 99)))
+    with pytest.raises(ForgetlabError, match=r"Start it with Python 3\.99"):
+        run_study(Study(EXPERIMENT), scheduler=dask.address)
+    assert [one.poll() for one in dask.processes] == [None, None]
+
+
+def test_tls_without_certificates_is_explained():
+    with socket.socket() as held, pytest.raises(ForgetlabError, match="needs certificates"):
+        held.bind(("127.0.0.1", 0))
+        run_study(Study(EXPERIMENT), scheduler=f"tls://127.0.0.1:{held.getsockname()[1]}")
 
 
 def test_without_dask_the_mend_is_named(monkeypatch):

@@ -93,7 +93,7 @@ def test_no_bundle_is_built_without_qts_libraries(machine, capsys):
 
 
 def test_a_second_start_installs_nothing(machine):
-    assert str(machine.script.CONSTRAINTS) in machine.commands[0]
+    assert {str(machine.script.CONSTRAINTS), "--only-binary=:all:"} <= set(machine.commands[0])
     machine.start("run", "a file.toml")
     assert (machine.commands, machine.launched) == ([], ["forgetlab", "run", "a file.toml"])
 
@@ -135,10 +135,14 @@ def test_an_interrupted_set_up_is_done_again(machine):
     assert (machine.start(), machine.created) == (0, 1)
 
 
-def test_failing_to_fetch_test_tools_leaves_the_app_working(machine, capsys):
+@pytest.mark.parametrize(
+    ("found", "cause"), [([], "network"), (["mdurl"], "(wheel)"), (["mdurl", ".[test]"], "disk")]
+)
+def test_failing_to_fetch_test_tools_is_explained_and_harmless(machine, capsys, found, cause):
     machine.outcome = lambda: False
+    machine.script.would_install = lambda *arguments: arguments[-1] in found
     assert (machine.start("test"), machine.launched) == (2, None)
-    assert "network" in capsys.readouterr().err
+    assert cause in capsys.readouterr().err
     assert (machine.start(), machine.commands) == (0, [])
 
 
@@ -215,10 +219,15 @@ def test_an_old_python_is_told_so(root, monkeypatch, capsys):
     assert "3.11 or later, and this is 3.10" in capsys.readouterr().err
 
 
-def test_every_requirement_has_a_pin_that_satisfies_it():
+@pytest.mark.parametrize("python", ["3.11", "3.15"])
+@pytest.mark.parametrize(("system", "processor"), [("darwin", "x86_64"), ("win32", "AMD64")])
+def test_every_requirement_has_one_pin_that_satisfies_it(python, system, processor):
+    where = {"python_full_version": python, "sys_platform": system, "platform_machine": processor}
     lines = (ROOT / "packaging" / "constraints.txt").read_text(encoding="utf-8").splitlines()
-    pairs = [line.split("==") for line in lines if not line.startswith("#")]
-    pins = {canonicalize_name(name): version for name, version in pairs}
+    listed = [Requirement(line) for line in lines if not line.startswith("#")]
+    applying = [pin for pin in listed if not pin.marker or pin.marker.evaluate(where)]
+    pins = {pin.name: next(iter(pin.specifier)).version for pin in applying}
+    assert len(pins) == len(applying)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     for group in [project["dependencies"], *project["optional-dependencies"].values()]:
         for requirement in map(Requirement, group):

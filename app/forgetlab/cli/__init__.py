@@ -17,6 +17,7 @@ from forgetlab.cli.terminal import (
     WORKERS_OPTION,
     exit_on_second_ctrl_c,
     out_option,
+    print_in_utf8,
     progress_bar,
 )
 from forgetlab_engine import __version__
@@ -114,5 +115,6 @@ def main() -> None:
     # Cores go to runs. BLAS threads would only spin against them, and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     multiprocessing.freeze_support()
+    print_in_utf8()
     exit_on_second_ctrl_c()
     commands(prog_name="forgetlab")

@@ -1,8 +1,10 @@
 """What the commands share: exit codes, options, progress and Ctrl+C."""
 
+import io
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -23,6 +25,13 @@ _SECONDS_BETWEEN_LINES = 30
 
 path_option = partial(click.option, metavar="FILE", type=click.Path(path_type=Path))
 out_option = partial(path_option, "--out", required=True, metavar="DIR")
+
+
+def print_in_utf8() -> None:
+    """Windows gives redirected output a code page that lacks most letters and signs."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def exit_on_second_ctrl_c() -> None:

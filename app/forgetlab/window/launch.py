@@ -47,6 +47,7 @@ def _run_window(target: str | None) -> int:
     if not target:
         window.screens.show_home(at_launch=True)
     FaultReporter(window, window.recovery.copy_now).install()
+    application.file_opened.connect(window.files.open)
     window.show()
     if lesson:
         window.screens.show_lesson(lesson)

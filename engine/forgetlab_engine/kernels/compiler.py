@@ -5,11 +5,12 @@ import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any, TypeVar, cast
 
 import numba
 from platformdirs import user_cache_path
+
+from forgetlab_engine.disk import try_writing_in
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -32,7 +33,7 @@ def _can_cache() -> bool:
     """Numba would otherwise fall back on a folder of its own, and there miss edits."""
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=cache_folder()).close()
+        try_writing_in(cache_folder())
     except OSError:
         return False
     return True

@@ -1,6 +1,7 @@
 """A Dask cluster as an Executor, for studies that outgrow one machine."""
 
 import logging
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -59,22 +60,23 @@ class ClusterExecutor(SharingExecutor):
 @contextmanager
 def dask_executor(address: str) -> Iterator[ClusterExecutor]:
     try:
+        from dask import config
         from distributed import Client
         from distributed.utils import silence_logging_cmgr
+        from distributed.versions import VersionMismatchWarning
     except ImportError:
         problem = "A scheduler needs Dask, which is not installed."
         raise ForgetlabError(f"{problem} In the checkout, run: pip install '.[dask]'") from None
 
-    # Nested, so that it is sent whole and can answer from a worker that lacks Forgetlab.
-    def installed_version() -> str | None:
-        try:
-            import forgetlab_engine
-        except ImportError:
-            return None
-        return forgetlab_engine.__version__
-
+    if address.startswith("tls://") and not config.get("distributed.comm.tls.client.cert", None):
+        raise ForgetlabError(
+            f"{address} needs certificates. In Dask's configuration, set ca-file, client.cert and "
+            "client.key under distributed.comm.tls."
+        )
     try:
-        client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+        # Our own check of versions follows, and says what to do.
+        with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
+            client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ForgetlabError(
             f"Could not reach a Dask scheduler at {address} ({error}). Give the address that "
@@ -84,16 +86,27 @@ def dask_executor(address: str) -> Iterator[ClusterExecutor]:
     with silence_logging_cmgr(logging.CRITICAL), client:
         try:
             client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
-            versions = client.run(installed_version)
+            versions = client.get_versions(packages=["forgetlab"])
         except TimeoutError:
             raise _no_workers(address) from None
         except OSError as error:
             raise ForgetlabError(f"Lost the Dask cluster at {address} ({error}).") from None
-        for worker, version in versions.items():
-            if version != __version__:
-                has = f"Forgetlab {version}" if version else "no Forgetlab"
-                raise ForgetlabError(f"The worker at {worker} has {has}. Install {__version__}.")
+        # The scheduler unpacks each task, so it needs what the workers need.
+        _check_versions(f"The scheduler at {address}", versions["scheduler"]["packages"])
+        for worker, report in versions["workers"].items():
+            _check_versions(f"The worker at {worker}", report["packages"])
         yield ClusterExecutor(client, address)
+
+
+def _check_versions(who: str, installed: dict[str, str | None]) -> None:
+    """From Dask's own report, as code sent to another version of Python can kill the process."""
+    ours = "{}.{}".format(*sys.version_info)
+    theirs = ".".join(str(installed["python"]).split(".")[:2])
+    if theirs != ours:
+        raise ForgetlabError(f"{who} runs Python {theirs}. Start it with Python {ours}.")
+    if (version := installed["forgetlab"]) != __version__:
+        has = f"Forgetlab {version}" if version else "no Forgetlab"
+        raise ForgetlabError(f"{who} has {has}. Install {__version__}.")
 
 
 def _no_workers(address: str) -> ForgetlabError:

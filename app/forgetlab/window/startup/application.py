@@ -6,8 +6,8 @@ import sys
 
 import pyqtgraph
 import qtawesome
-from PySide6.QtCore import QObject, QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from forgetlab.window.shell.appearance import starts_dark
@@ -16,8 +16,19 @@ from forgetlab_engine import __version__
 from forgetlab_resources import FOLDER
 
 # Painting takes the GIL many times a frame, and by default waits 5 ms for a busy worker each time.
-_SWITCH_SECONDS = 0.0003
+# Windows counts this wait in whole milliseconds, and at none a waiting thread would spin.
+_SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0003
 _COLLECTIONS_PER_FULL_ONE = 40
+
+
+class Application(QApplication):
+    file_opened = Signal(str)
+    """macOS sends a file that was opened in the Finder as an event, and not as an argument."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self.file_opened.emit(event.file())
+        return super().event(event)
 
 
 class GarbageCollector(QObject):
@@ -43,8 +54,8 @@ def _load_only_our_icon_font() -> None:
     qtawesome._BUNDLED_FONTS = [font for font in qtawesome._BUNDLED_FONTS if font[0] == "mdi6"]
 
 
-def create_application() -> QApplication:
-    application = QApplication(sys.argv[:1])
+def create_application() -> Application:
+    application = Application(sys.argv[:1])
     application.setOrganizationName("forgetlab")
     application.setApplicationName("Forgetlab")
     application.setApplicationVersion(__version__)
