@@ -41,7 +41,8 @@ jobs:
         run: |
           read -ra qt < <(cd packaging && python -c "import start; print(*start.QT_LIBRARIES.values())")
           sudo apt-get update
-          sudo apt-get install -y "${qt[@]}" desktop-file-utils openbox poppler-utils xdotool xvfb
+          sudo apt-get install -y "${qt[@]}" desktop-file-utils libglib2.0-bin openbox \
+            poppler-utils shared-mime-info xdotool xvfb
       - name: Test
         run: python packaging/start.py test
       - name: Build the bundle

@@ -1,5 +1,6 @@
 """Builds the bundle and its archive in dist/. start.py runs this in a clean environment."""
 
+import filecmp
 import platform
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import PyInstaller.__main__
 from entry import WINDOW_PROGRAM
+from unicode_data import trim_icu
 
 from forgetlab_engine import __version__
 from forgetlab_resources import FOLDER
@@ -18,17 +20,24 @@ DIST = ROOT / "dist"
 MOST_MEGABYTES = 400
 # Not all of them: stripping breaks libraries that their wheels have patched, such as OpenBLAS.
 _WORTH_STRIPPING = [
-    "libpython*",
+    *("libpython*", "PySide6/Qt/lib/libicu*", "PIL/_imaging.*", "scipy/sparse/*.so"),
     *(f"{name}/**/*.so" for name in ("python3*", "llvmlite", "kiwisolver", "fontTools", "chardet")),
+    *(f"{name}/**/*.so" for name in ("numba", "matplotlib", "contourpy", "python_calamine")),
 ]
 
 
 def finish_for_linux(folder: Path) -> None:
     (folder / WINDOW_PROGRAM).symlink_to("forgetlab")
     shutil.copy(FOLDER / "icon.svg", folder / "forgetlab.svg")
-    for name in "forgetlab.desktop", "add-to-menu.sh":
+    for name in "forgetlab.desktop", "forgetlab-files.xml", "add-to-menu.sh":
         shutil.copy(HERE / name, folder)
     inner = folder / "_internal"
+    trim_icu(next(inner.glob("PySide6/Qt/lib/libicudata.so.*")), ROOT / "build")
+    for library in inner.glob("scipy.libs/*"):
+        twin = Path("numpy.libs", library.name)
+        if (inner / twin).exists() and filecmp.cmp(library, inner / twin, shallow=False):
+            library.unlink()
+            library.symlink_to(".." / twin)
     libraries = [file for pattern in _WORTH_STRIPPING for file in inner.glob(pattern)]
     subprocess.run(["strip", "--strip-unneeded", *libraries], check=True)
 
@@ -57,6 +66,8 @@ def main() -> None:
         )
     if sys.platform == "linux":
         finish_for_linux(folder)
+    if sys.platform == "win32":
+        shutil.copy(HERE / "open-files-with-forgetlab.cmd", folder)
     size = megabytes(folder)
     print(f"{folder} holds {size:.0f} MB.", flush=True)
     if size >= MOST_MEGABYTES:

@@ -28,11 +28,7 @@ analysis = Analysis(
     ["entry.py"],
     pathex=[SPECPATH],
     datas=[*collect_data_files("forgetlab_resources"), (write_build_id(work / "build-id"), ".")],
-    hiddenimports=[
-        *("kernel_cache", "scipy.optimize", "scipy.stats.qmc"),
-        *engine_modules,
-        *collect_submodules("forgetlab"),
-    ],
+    hiddenimports=["kernel_cache", *engine_modules, *collect_submodules("forgetlab")],
     excludes=UNUSED_MODULES,
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
     # Numba caches only what has a source file, and the cache is named by a hash of these files.
@@ -86,5 +82,21 @@ if sys.platform == "darwin":
         icon=icon,
         bundle_identifier="forgetlab",
         version=forgetlab_engine.__version__,
-        info_plist={"CFBundleExecutable": WINDOW_PROGRAM, "LSBackgroundOnly": False},
+        info_plist={
+            "CFBundleExecutable": WINDOW_PROGRAM,
+            "LSBackgroundOnly": False,
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": f"Forgetlab {kind}",
+                    "CFBundleTypeExtensions": [suffix],
+                    "CFBundleTypeRole": "Editor",
+                    "LSHandlerRank": rank,
+                }
+                for kind, suffix, rank in [
+                    ("experiment", "toml", "Alternate"),
+                    ("result", "forgetlab", "Owner"),
+                    ("lab", "forgetlab-lab", "Owner"),
+                ]
+            ],
+        },
     )

@@ -81,8 +81,8 @@ def _qt(pyside: Distribution, shiboken: Distribution) -> Section:
         "replace them with builds of your own.\n\n"
         "Source code: https://download.qt.io/official_releases/qt/ and\n"
         "https://download.qt.io/official_releases/QtForPython/\n"
-        "Qt holds work by others, ICU among it, whose notices are at\n"
-        "https://doc.qt.io/qt-6/licenses-used-in-qt.html\n\n" + _kept_texts("LGPL-3.0", "GPL-3.0"),
+        "On Linux, the data of the ICU library that comes with Qt has been cut down.\n\n"
+        + _kept_texts("LGPL-3.0", "GPL-3.0", "Qt-third-party"),
     )
 
 

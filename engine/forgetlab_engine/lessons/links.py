@@ -34,7 +34,7 @@ class Cue(Settings):
     set: tuple[str, ...] = ()
     views: tuple[str, ...] = ()
     to: str = ""
-    step: int | None = Field(None, ge=0)
+    step: int | None = Field(default=None, ge=0)
     select: str = ""
     play: Literal["", "phase", "run", "study"] = ""
     point: str = ""
@@ -68,7 +68,10 @@ class Cue(Settings):
 
 
 class Stage(NamedTuple):
-    """The run stands at `step` of the phase `to`, or at its end, and then `later` phases on."""
+    """The run stands at `step` of the phase `to`, or at its end, and then `later` phases on.
+
+    `is_readers` means that no link has loaded an experiment, so this is the reader's own.
+    """
 
     experiment: Experiment
     to: str = "start"
@@ -77,6 +80,7 @@ class Stage(NamedTuple):
     select: str = ""
     play: str = ""
     point: str = ""
+    is_readers: bool = False
 
     def followed_by(self, cue: Cue, folder: LessonFolder) -> "Stage":
         """What the link leaves out is as the step before left it."""
@@ -122,9 +126,11 @@ class Stage(NamedTuple):
 
 def cue_for(experiment: Experiment, saved: Path | None = None) -> Cue | None:
     """A link that loads it from a preset or the file that it was saved in, if one can."""
-    starts = [one.key for one in preset_summaries() if one.name == experiment.name]
+    starts: list[str | Path] = [
+        one.key for one in preset_summaries() if one.name == experiment.name
+    ]
     wanted = experiment.as_table()
-    for start in [*starts, *([saved] if saved else [])]:
+    for start in starts + ([saved] if saved else []):
         base = load_experiment(start)
         has, needs = _by_key(base.as_table()), _by_key(wanted)
         changes = {key: value for key, value in needs.items() if has.get(key) != value}
