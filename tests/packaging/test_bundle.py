@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -17,8 +18,11 @@ from PIL import Image
 
 from bundle_driving import MAIN_WINDOW, User, installed, new_screen, public_folder, wait_for
 from forgetlab_engine import __version__
-from forgetlab_engine.storage.archive import load_result
-from forgetlab_resources import presets
+from forgetlab_engine.experiment.files import save_experiment
+from forgetlab_engine.lessons.folder import LAB_TEXT
+from forgetlab_engine.storage.archive import SavedResult, load_result, save_result
+from forgetlab_resources import FOLDER, presets
+from oracles.small import RELEARNING
 
 BUNDLE = os.environ.get("FORGETLAB_BUNDLE")
 pytestmark = pytest.mark.skipif(
@@ -251,6 +255,32 @@ def test_the_menu_entry_starts_it_and_a_bad_file_is_explained(user, screen):
         assert program.wait(60) == 2
 
 
+def test_the_desktop_opens_experiments_results_and_labs(user, screen):
+    succeed(user, program="add-to-menu.sh", PATH=os.defpath)
+    experiment = RELEARNING.changed({"name": "Kept"})
+    save_experiment(experiment, user.home / "my own.toml")
+    save_result(SavedResult(experiment), user.home / "a.forgetlab")
+    with zipfile.ZipFile(user.home / "a.forgetlab-lab", "w") as lab:
+        lab.writestr(LAB_TEXT, "# A lab\n\nRead this.\n")
+    for name, title in ("my own.toml", "my own"), ("a.forgetlab", "Kept"), ("a.forgetlab-lab", "."):
+        with user.start("open", name, program=shutil.which("gio"), **screen.variables):
+            screen.wait_for_window(f"^{title}.*{MAIN_WINDOW}")
+            screen.picture().save(screen.album / f"{name}.png")
+            screen.press("ctrl+q")
+            wait_for("it to close", lambda: not screen.windows(MAIN_WINDOW))
+    assert not log_of(user).exists()
+
+
+def test_it_fits_and_holds_every_resource(user):
+    (user.home / "points.csv").write_text("x,y\n1,20\n3,40\n", encoding="utf-8")
+    fit = "fit", "french-1991", "--only", "k0", "--runs", "1", "--data", "points.csv"
+    succeed(user, *fit, "--free", "model.learning_rate=0.1:0.5", "--out", "fit")
+    assert list((user.home / "fit").glob("*.toml"))
+    for file in FOLDER.rglob("*.*"):
+        if file.suffix not in (".py", ".pyc"):
+            assert (user.bundle / "_internal" / file.relative_to(FOLDER.parent)).exists()
+
+
 def test_a_missing_library_is_named(user, screen):
     with installed(BUNDLE) as user.bundle:
         library = user.bundle / "_internal" / "PySide6" / "Qt" / "lib" / "libQt6XcbQpa.so.6"
@@ -269,4 +299,5 @@ def test_the_notices_cover_what_is_bundled(bundle):
         assert library.is_symlink() or library.name.split(".")[0] in f"{contents} libpython3"
     assert "GNU LESSER GENERAL PUBLIC LICENSE" in notices
     assert "Alpaydin" in notices
-    assert not re.search("scipy|dask|pandas|pytest|readline|not found", contents, re.IGNORECASE)
+    assert all(name in notices for name in ("HarfBuzz", "PCRE2", "Unicode, Inc.", "SciPy"))
+    assert not re.search("dask|pandas|pytest|readline|not found", contents, re.IGNORECASE)
