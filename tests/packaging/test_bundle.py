@@ -139,6 +139,10 @@ def test_a_run_is_watched_exported_saved_and_reopened(user, screen):
         wait_for("the saved curves", screen.curve_pixels)
         screen.picture().save(screen.album / "reopened.png")
         screen.press("alt+f", "e", "a")
+        screen.wait_for_window("^Export animation$")
+        (options,) = screen.windows("^Export animation$")
+        screen.press("Return")
+        wait_for("the options to close", lambda: options not in screen.windows("^Export"))
         screen.name_file("^Export animation$", user.home / "a.gif")
         wait_for("the animation", (user.home / "a.gif").exists)
     with Image.open(user.home / "a.gif") as film:
