@@ -269,14 +269,15 @@ def test_the_desktop_opens_experiments_results_and_labs(user, screen):
     for name, title in ("my own.toml", "my own"), ("a.forgetlab", "Kept"), ("a.forgetlab-lab", "."):
         with user.start("open", name, program=shutil.which("gio"), **screen.variables):
             screen.wait_for_window(f"^{title}.*{MAIN_WINDOW}")
-            screen.picture().save(screen.album / f"{name}.png")
+            if name.endswith("-lab"):
+                wait_for("the lab", lambda: list(user.home.glob(f".local/**/labs/*/{LAB_TEXT}")))
             screen.press("ctrl+q")
             wait_for("it to close", lambda: not screen.windows(MAIN_WINDOW))
     assert not log_of(user).exists()
 
 
 def test_it_fits_and_holds_every_resource(user):
-    (user.home / "points.csv").write_text("x,y\n1,20\n3,40\n", encoding="utf-8")
+    (user.home / "points.csv").write_text("x,y\n1,0.2\n3,0.4\n", encoding="utf-8")
     fit = "fit", "french-1991", "--only", "k0", "--runs", "1", "--data", "points.csv"
     succeed(user, *fit, "--free", "model.learning_rate=0.1:0.5", "--out", "fit")
     assert list((user.home / "fit").glob("*.toml"))
