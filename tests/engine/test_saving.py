@@ -154,9 +154,9 @@ def test_a_killed_run_goes_on_and_more_runs_can_follow(tmp_path, monkeypatch):
     assert child.returncode == -signal.SIGKILL
     kept, done = set(check_folder(out, endless).runs(0).tolist()), []
 
-    def counting(setup, seed, runs, run_batch=runner.run_batch):
+    def counting(setup, seed, runs, *rest, run_batch=runner.run_batch):
         done.extend(runs)
-        return run_batch(setup, seed, runs)
+        return run_batch(setup, seed, runs, *rest)
 
     monkeypatch.setattr(runner, "run_batch", counting)
     for runs in (max(kept) + 3, max(kept) + 6):
