@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import stand_ins
 from platformdirs import user_cache_path
 
 from forgetlab import cli
@@ -36,6 +37,7 @@ def choose_caches() -> None:
 def main() -> None:
     restore_library_path()
     choose_caches()
+    stand_ins.install()
     # A windowed program has no streams on Windows, and libraries write to them regardless.
     for stream in "stdout", "stderr":
         if getattr(sys, stream) is None:

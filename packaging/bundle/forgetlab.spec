@@ -65,7 +65,6 @@ def program(name, console):
         upx=False,
         icon=None if sys.platform == "linux" else icon,
         version=windows_version(name) if sys.platform == "win32" else None,
-        argv_emulation=not console,
     )
 
 
@@ -83,5 +82,21 @@ if sys.platform == "darwin":
         icon=icon,
         bundle_identifier="forgetlab",
         version=forgetlab_engine.__version__,
-        info_plist={"CFBundleExecutable": WINDOW_PROGRAM, "LSBackgroundOnly": False},
+        info_plist={
+            "CFBundleExecutable": WINDOW_PROGRAM,
+            "LSBackgroundOnly": False,
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": f"Forgetlab {kind}",
+                    "CFBundleTypeExtensions": [suffix],
+                    "CFBundleTypeRole": "Editor",
+                    "LSHandlerRank": rank,
+                }
+                for kind, suffix, rank in [
+                    ("experiment", "toml", "Alternate"),
+                    ("result", "forgetlab", "Owner"),
+                    ("lab", "forgetlab-lab", "Owner"),
+                ]
+            ],
+        },
     )

@@ -3,8 +3,13 @@
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
+from stand_ins import LEFT_OUT
+
 UNUSED_MODULES = [
-    *("dask", "distributed", "scipy", "pandas", "IPython", "pytest", "mypy"),
+    *LEFT_OUT,
+    # Fitting needs scipy.optimize and what that imports. These would add 12 MB.
+    *(f"scipy.{name}" for name in ("stats", "signal", "ndimage", "interpolate", "integrate")),
+    *("dask", "distributed", "pandas", "IPython", "pytest", "mypy"),
     *("setuptools", "pkg_resources", "_distutils_hack", "pip", "PyInstaller"),
     # GNU Readline is under the GPL.
     "readline",
@@ -12,7 +17,7 @@ UNUSED_MODULES = [
     *("ssl", "_ssl", "_hashlib"),
     *("curses", "tkinter", "_tkinter", "sqlite3", "lib2to3", "pydoc_data"),
     *("numba.tests", "numba.pycc", "numba.np.ufunc.tbbpool", "numba.np.ufunc.omppool"),
-    *("numpy.f2py", "numpy.distutils", "pyqtgraph.opengl", "pyqtgraph.examples"),
+    *("numpy.distutils", "pyqtgraph.opengl", "pyqtgraph.examples"),
     *("matplotlib.pyplot", "matplotlib.backends.qt_compat", "matplotlib.backends.backend_qtagg"),
     *("PIL._avif", "PIL._webp", "PIL._imagingcms", "PIL._imagingft", "PIL._imagingtk"),
     *("PIL.ImageQt", "PIL.ImageTk"),
@@ -30,6 +35,9 @@ _QT_PLUGINS = [
 _UNUSED_FILES = [
     "PySide6/*translations/*",
     "PySide6/opengl32sw.dll",
+    "matplotlib/mpl-data/fonts/afm/*",
+    "matplotlib/mpl-data/fonts/ttf/DejaVuSerif*",
+    "matplotlib/mpl-data/fonts/ttf/DejaVuSansMono-*",
     "matplotlib/mpl-data/images/*",
     "matplotlib/mpl-data/sample_data/*",
     "matplotlib/mpl-data/plot_directive/*",
