@@ -281,6 +281,10 @@ def main(arguments: list[str]) -> int:
         if not is_ready(target):
             with setup_lock():
                 set_up(target)
+            if opens_window(arguments):
+                # Or the first click would wait for it. A failure here is met again in the window.
+                say("Compiling the learning rule.")
+                succeeds([PYTHON, "-c", "import forgetlab; forgetlab.run('first-look', runs=1)"])
         if arguments[:1] == ["dask"]:
             return hand_over([str(PROGRAMS / "dask"), *arguments[1:]])
         if not testing:
