@@ -1,7 +1,6 @@
 """Points as something that an experiment's runs can be compared with."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,22 +10,20 @@ from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.figure_choice import FigureChoice
 from forgetlab_engine.experiment.reference_points import ReferencePoint
 from forgetlab_engine.measures.scoring import CURVE_KINDS
-from forgetlab_engine.randomness import ANY_RUN
-from forgetlab_engine.simulation import Setup
+from forgetlab_engine.protocols.protocol import Plan
 from forgetlab_engine.study import Study
 
 DATA_FIGURE = "data"
-
-
-def plan_of(setup: Setup) -> Any:
-    return setup.protocol.plan(setup.protocol.presented(setup.sample), setup.rehearsal, ANY_RUN)
 
 
 def with_data(
     experiment: Experiment, points: Sequence[ReferencePoint], quantity: str
 ) -> Experiment:
     """With a figure of these points, in place of an earlier one. Each names its phase and track."""
-    placed = [_placed(experiment, point) for point in points]
+    firsts = {name: first for name, (first, *_) in experiment.by_condition().items()}
+    labels = {name: first.label for name, first in firsts.items()}
+    plans = {name: first.setup.sample_plan() for name, first in firsts.items()}
+    placed = [_placed(point, labels, plans) for point in points]
     on_curves = [point for point in placed if not point.measure]
     figure = {
         "name": DATA_FIGURE,
@@ -57,13 +54,13 @@ def data_in(experiment: Experiment) -> tuple[list[ReferencePoint], str]:
     raise ForgetlabError("There are no data to fit. Give a table of points.")
 
 
-def _placed(experiment: Experiment, point: ReferencePoint) -> ReferencePoint:
-    by_condition = experiment.by_condition()
-    labels = {name: first.label for name, (first, *_) in by_condition.items()}
+def _placed(
+    point: ReferencePoint, labels: dict[str, str], plans: dict[str, Plan]
+) -> ReferencePoint:
     condition = point.condition and _named(point.condition, labels, "condition")
     if point.measure:
         return point.model_copy(update={"condition": condition})
-    plan = plan_of(by_condition[condition or next(iter(labels))][0].setup)
+    plan = plans[condition or next(iter(labels))]
     phases = {phase.name: phase for phase in plan.phases}
     titles = {name: phase.title for name, phase in phases.items()}
     phase = phases[_named(point.phase, titles, "phase")] if point.phase else plan.phases[-1]

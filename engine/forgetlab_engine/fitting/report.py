@@ -18,7 +18,7 @@ from forgetlab_engine.charts.chart import (
 )
 from forgetlab_engine.disk import check_writable_folder, reporting
 from forgetlab_engine.experiment.files import save_experiment
-from forgetlab_engine.fitting.data import answers_to, plan_of
+from forgetlab_engine.fitting.data import answers_to
 from forgetlab_engine.fitting.search import Fit, Fitted
 from forgetlab_engine.measures.measure import Measure
 from forgetlab_engine.measures.scoring import CURVE_LABELS
@@ -66,7 +66,7 @@ def fit_chart(fit: Fit) -> Chart:
     scale = Measure("", "", "", "proportion" if is_share else "amount")
     model = np.array([estimate(runs, scale)[:3] for runs in answers_to(fit.fresh, figure).T])
     x, y, bar = np.array([(one.x, one.y, one.error or np.nan) for one in figure.points]).T
-    plan = plan_of(experiment.variants[0].setup)
+    plan = experiment.variants[0].setup.sample_plan()
     phases, tracks = {one.name: one for one in plan.phases}, {one.name: one for one in plan.tracks}
     groups: dict[tuple[str, str], dict[str, list[int]]] = {}
     for number in np.argsort(x, kind="stable"):

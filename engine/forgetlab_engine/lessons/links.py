@@ -16,7 +16,6 @@ from forgetlab_engine.experiment.variants import REGISTRIES, SECTIONS, declarati
 from forgetlab_engine.experiment.watch_choice import view_names
 from forgetlab_engine.lessons.folder import LessonFolder
 from forgetlab_engine.settings import Settings, flatten, plain_key, presentation
-from forgetlab_engine.simulation import Simulation
 from forgetlab_engine.views import VIEWS
 from forgetlab_resources import presets
 
@@ -111,15 +110,18 @@ class Stage(NamedTuple):
         return self._replace(later=self.later + (self.play == "phase"))
 
     def _placed(self, cue: Cue) -> "Stage":
-        watched, seed = self.experiment.watched(), self.experiment.seed
-        runs = [Simulation(one.setup, seed, 1) for one in watched]
-        stage, patterns = self, runs[0].patterns
+        stage, setups = self, [one.setup for one in self.experiment.watched()]
+        patterns, drawn = setups[0].sample, [act.teach for act in setups[0].interventions]
         if cue.to:
-            titles = {phase.name: phase.title for run in runs for phase in run.phases}
+            titles = {
+                phase.name: phase.title for one in setups for phase in one.sample_plan().phases
+            }
             to = _named(cue.to, {"start": "Start", **titles, "end": "End"}, "phase")
             stage = stage._replace(to=to, step=cue.step if to in titles else None, later=0)
         if cue.select:
-            names = {name: name for name in (*patterns.names, *patterns.group_names)}
+            names = {
+                name: name for name in (*patterns.names, *patterns.group_names, *drawn) if name
+            }
             stage = stage._replace(select=_named(cue.select, names, "item or group"))
         return stage
 

@@ -12,6 +12,7 @@ from forgetlab_engine.models import ModelSettings
 from forgetlab_engine.patterns import PatternSet, PatternSource
 from forgetlab_engine.patterns.source import sample_of
 from forgetlab_engine.protocols import TrainingProtocol
+from forgetlab_engine.protocols.protocol import Plan
 from forgetlab_engine.randomness import ANY_RUN
 from forgetlab_engine.rehearsal import Rehearsal
 from forgetlab_engine.simulation.interventions import Intervention, with_drawn_items
@@ -37,6 +38,9 @@ class Setup:
     def sample(self) -> PatternSet:
         """Phases and items have the same names in every run, so any one run shows them."""
         return sample_of(self.patterns)
+
+    def sample_plan(self) -> Plan:
+        return self.protocol.plan(self.protocol.presented(self.sample), self.rehearsal, ANY_RUN)
 
     def uses_criterion(self) -> bool:
         by_hand = any(act.until_learned for act in self.interventions)
@@ -80,7 +84,7 @@ class Setup:
             raise SettingError(
                 "protocol.scenario", f"{problem} Choose a network, or another scenario."
             )
-        phases = self.protocol.plan(given, self.rehearsal, ANY_RUN).phases
+        phases = self.sample_plan().phases
         self.model.check_run(given, len(tasks(phases)))
         patterns = with_drawn_items(given, self.interventions)
         schedule(phases, self.interventions, patterns, self.protocol.criterion)

@@ -10,7 +10,7 @@ from forgetlab.window.widgets.basic import Note
 from forgetlab_engine.errors import ForgetlabError
 from forgetlab_engine.experiment import Experiment
 from forgetlab_engine.experiment.reference_points import read_points
-from forgetlab_engine.fitting.data import plan_of, with_data
+from forgetlab_engine.fitting.data import with_data
 from forgetlab_engine.measures.scoring import CURVE_LABELS
 from forgetlab_engine.wording import counted
 
@@ -25,7 +25,7 @@ class DataDialog(QDialog):
 
     def __init__(self, window: QWidget, experiment: Experiment, path: Path, quantity: str) -> None:
         self._experiment, self._points, self._name = experiment, read_points(path), path.stem
-        plan = plan_of(experiment.watched()[0].setup)
+        plan = experiment.watched()[0].setup.sample_plan()
         super().__init__(window)
         self.setWindowTitle("Data to compare with")
         self.boxes = {
