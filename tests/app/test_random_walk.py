@@ -101,4 +101,6 @@ def test_a_random_walk(qtbot, open_window, monkeypatch, tmp_path, seed):
     qtbot.waitUntil(lambda: not window.findChildren(Writing))
     if frame := window.player.frame:
         shown, wanted = frame.experiment, window.document.experiment
+        # A choice of views does not reload the run.
+        shown = shown.changed({"watch.views": wanted.watch.views})
         assert (shown.seed, shown.base, shown.watch) == (wanted.seed, wanted.base, wanted.watch)

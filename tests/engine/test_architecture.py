@@ -118,9 +118,9 @@ def test_a_setting_that_does_not_apply_cannot_be_swept(model, key, values):
 
 def test_the_methods_paragraph_describes_the_layers_that_were_used():
     delta, late = (methods_paragraph(completed(experiment_with(one))) for one in (DELTA, LATE))
-    assert "delta rule" in delta and "widths = (5, 7)" in late
+    assert "delta rule" in delta and "hidden layers of 5 and 7 units" in late
     assert "18 input units, 6 passed" in late and "hidden layer 2" in late
-    assert "hidden units =" not in delta + late
+    assert "hidden units" not in delta + late
 
 
 @pytest.mark.parametrize("model", SHAPES)

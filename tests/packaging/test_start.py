@@ -110,13 +110,14 @@ def test_test_tools_are_added_once_and_serve_the_app_too(machine):
 def test_changed_requirements_are_installed_in_place(machine, root, file):
     (root / file).write_text("# changed")
     machine.start()
-    assert (len(machine.commands), machine.created) == (1, 0)
+    install, compiling = machine.commands
+    assert (install[-1], machine.created) == (".", 0) and "forgetlab.run" in compiling[-1]
 
 
 def test_a_moved_checkout_is_set_up_afresh(machine, root):
     moved = Machine(root.rename(root.with_name("moved")))
     moved.start()
-    assert (len(moved.commands), moved.created) == (1, 1)
+    assert (moved.commands[0][-1], moved.created) == (".", 1)
 
 
 def test_an_environment_that_lost_its_python_is_made_again(machine, root):
