@@ -178,7 +178,7 @@ def test_the_report_opens_in_a_browser_with_the_users_own_libraries(user, screen
     opened = user.home / "opened"
     with user.start(LD_LIBRARY_PATH="/their/own", **screen.variables):
         screen.wait_for_window(MAIN_WINDOW)
-        screen.press("alt+r", "Up", "Return")
+        screen.press("alt+r", "Up", "Up", "Return")
         screen.name_file("^Choose a folder", user.home)
         line = wait_for("the browser", lambda: opened.exists() and opened.read_text(), 900)
     address, *variables = line.split()
