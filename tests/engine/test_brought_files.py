@@ -386,7 +386,7 @@ def zipped(file):
         (pd.DataFrame(BITS).to_json(), "JSON"),
         (saved(zipped), "zip archive"),
         (b"MATLAB 5.0 MAT-file\0", "MATLAB"),
-        (gzip.compress(b"X\n\0\0\0\3"), "R data"),
+        (gzip.compress(b"X\n\0\0\0\3", mtime=0), "R data"),
     ],
 )
 def test_other_formats_are_refused_by_name(content, name):
